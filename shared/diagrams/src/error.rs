@@ -1,0 +1,20 @@
+/// Why there is no drawing. Each message says what would be accepted instead.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// Mermaid or FSL source that does not parse. Lines count from 1.
+    #[error("line {line}: {message}")]
+    Syntax { line: usize, message: String },
+    /// Input that describes no diagram of the kind asked for.
+    #[error("{0}")]
+    Invalid(String),
+    /// A sound diagram that would not be legible as text.
+    #[error("{reason}. Instead: {fallbacks}")]
+    Illegible { reason: String, fallbacks: &'static str },
+}
+
+impl Error {
+    pub(crate) fn syntax_at(source: &str, offset: usize, message: String) -> Self {
+        let line = 1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Self::Syntax { line, message }
+    }
+}

@@ -1,0 +1,6 @@
+//! Diagrams as text, within a given width.
+
+mod error;
+pub mod fsl;
+
+pub use error::Error;
