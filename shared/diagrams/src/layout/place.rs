@@ -1,0 +1,250 @@
+//! Positions along each layer.
+//!
+//! Slots and the pins on boxes are all variables. Lines are made straight one at a time, the most important first, for
+//! as long as everything still fits the width. What play is left goes to centring each fork over its branches.
+
+use super::Axis;
+use super::body::Look;
+use super::grid::{Content, Grid, Leaf, Net};
+use super::plan::{LOWER, UPPER};
+use super::solver::{Solver, Term, Wish};
+
+/// The most that a box grows so that parallel lines can reach it straight.
+const MOST_GROWTH: i32 = 24;
+
+/// Sets `at` on every slot and pin, and returns the breadth used. `limit` is `None` going across.
+pub fn place(grid: &mut Grid, limit: Option<i32>) -> Option<i32> {
+    widen_for_twins(grid, limit.unwrap_or(i32::MAX));
+    let packed = (0..grid.layers.len()).map(|layer| grid.packed(layer)).max().unwrap_or(0);
+    // Going across, straightness is paid for in height.
+    let room = limit.unwrap_or(packed + packed / 2 + 3);
+    if packed > room {
+        return None;
+    }
+    let mut placer = Placer::new(grid, room)?;
+    placer.straighten();
+    let room = limit.unwrap_or(placer.solver.extent());
+    placer.solver.centre(room);
+    placer.balance();
+    let Placer { solver, slots, pins, .. } = placer;
+    let start = slots.iter().map(|&slot| solver.value(slot)).min().unwrap_or(0);
+    grid.slots.iter_mut().zip(slots).for_each(|(slot, term)| slot.at = solver.value(term) - start);
+    grid.pins.iter_mut().zip(pins).for_each(|(pin, term)| pin.at = solver.value(term) - start);
+    use_flanks(grid);
+    Some(solver.extent() - start)
+}
+
+struct Placer<'a> {
+    grid: &'a Grid,
+    solver: Solver,
+    slots: Vec<Term>,
+    pins: Vec<Term>,
+    /// For each pin, where it would be in the middle of its side.
+    middles: Vec<Term>,
+    /// For each pin, whether it is the only one that slides on its side.
+    alone: Vec<bool>,
+    wishes: Vec<Wish>,
+}
+
+impl<'a> Placer<'a> {
+    fn new(grid: &'a Grid, room: i32) -> Option<Self> {
+        let mut solver = Solver::new(room);
+        let slots: Vec<Term> = grid.slots.iter().map(|slot| solver.variable(slot.breadth)).collect();
+        let mut met = true;
+        for pair in grid.layers.iter().flat_map(|layer| layer.windows(2)) {
+            met &= solver
+                .require(slots[pair[0]].plus(grid.slots[pair[0]].breadth + grid.gap(pair[0], pair[1])), slots[pair[1]]);
+        }
+        let pins: Vec<Term> = grid
+            .pins
+            .iter()
+            .map(|pin| pin.offset.map_or_else(|| solver.variable(1), |offset| slots[pin.slot].plus(offset)))
+            .collect();
+        let (mut middles, mut alone, mut wishes) = (pins.clone(), vec![true; pins.len()], Vec::new());
+        for (slot, &start) in grid.slots.iter().zip(&slots) {
+            let Some(body) = slot.body() else { continue };
+            for side in [UPPER, LOWER] {
+                let sliding: Vec<usize> =
+                    slot.pins[side].iter().copied().filter(|&pin| grid.pins[pin].offset.is_none()).collect();
+                let (Some(&first), Some(&last)) = (sliding.first(), sliding.last()) else { continue };
+                let count = sliding.len() as i32;
+                let (low, high) = body.free(grid.axis, side, count);
+                let pitch = grid.axis.pick(((high - low) / count).clamp(2, 4), 1);
+                met &= solver.require(start.plus(low), pins[first]) && solver.require(pins[last], start.plus(high));
+                met &= sliding.windows(2).all(|pair| solver.require(pins[pair[0]].plus(pitch), pins[pair[1]]));
+                let middle = start.plus(((grid.axis.breadth_and_depth(body.size).0 - 1) / 2).clamp(low, high));
+                sliding.iter().for_each(|&pin| (middles[pin], alone[pin]) = (middle, count == 1));
+                wishes.push(Wish { term: middle, between: [pins[first], pins[last]], weight: 4 });
+            }
+        }
+        met.then_some(Self { grid, solver, slots, pins, middles, alone, wishes })
+    }
+
+    fn on_node(&self, pin: usize) -> bool {
+        self.grid.slots[self.grid.pins[pin].slot].body().is_some()
+    }
+
+    /// A net's leaves in the order of their layer.
+    fn sorted(&self, net: &Net) -> Vec<Leaf> {
+        let mut leaves = net.leaves.clone();
+        leaves.sort_by_key(|leaf| self.solver.value(self.pins[leaf.pin]));
+        leaves
+    }
+
+    /// The leaf that should be straight ahead of the hub, if any, and how much that matters: less is more.
+    fn straight_ahead(&self, net: &Net) -> Option<(u8, Leaf)> {
+        let is_line = |pin: usize| matches!(self.grid.slots[self.grid.pins[pin].slot].content, Content::Line);
+        if let [leaf] = net.leaves[..] {
+            let rank = match (self.on_node(net.hub) || self.on_node(leaf.pin), leaf.short, leaf.back || leaf.twin) {
+                (false, ..) => 0,
+                (true, true, false) if self.alone[net.hub] && self.alone[leaf.pin] => 1,
+                (true, true, false) => 3,
+                (true, true, true) => 4,
+                (true, false, false) => 5,
+                (true, false, true) => 6,
+            };
+            return Some((rank, leaf));
+        }
+        let leaves = self.sorted(net);
+        if is_line(net.hub)
+            && let Some(&trunk) = leaves.iter().find(|leaf| is_line(leaf.pin))
+        {
+            return Some((0, trunk));
+        }
+        let short: Vec<Leaf> = leaves.iter().copied().filter(|leaf| leaf.short).collect();
+        let middle = |leaves: &[Leaf]| (leaves.len() % 2 == 1).then(|| leaves[leaves.len() / 2]);
+        let solid =
+            || leaves.iter().copied().find(|leaf| !is_line(leaf.pin)).filter(|_| is_line(net.hub) && leaves.len() == 2);
+        let leaf = if short.is_empty() { middle(&leaves).or_else(solid) } else { middle(&short) }?;
+        Some((if leaf.short && !leaf.back { 2 } else { 5 }, leaf))
+    }
+
+    fn straighten(&mut self) {
+        let mut lines: Vec<_> = self
+            .grid
+            .nets
+            .iter()
+            .filter_map(|net| self.straight_ahead(net).map(|(rank, leaf)| (rank, net, leaf)))
+            .collect();
+        lines.sort_by_key(|&(rank, net, _)| (rank, net.layer));
+        let mut bent = Vec::new();
+        for tier in lines.chunk_by(|a, b| a.0 == b.0) {
+            for &(rank, net, leaf) in tier {
+                let straight = (self.pins[net.hub], self.pins[leaf.pin]);
+                let centred = |pin: usize| {
+                    let wanted = self.alone[pin] || (rank <= 3 && !leaf.twin);
+                    (self.pins[pin], if wanted { self.middles[pin] } else { self.pins[pin] })
+                };
+                if !self.solver.equate(&[straight, centred(net.hub), centred(leaf.pin)]) {
+                    bent.push((straight, net.leaves.len() == 1));
+                }
+            }
+            // A line that can't run from middle to middle may still run straight.
+            bent.drain(..).filter(|line| line.1).for_each(|(straight, _)| _ = self.solver.equate(&[straight]));
+        }
+        for pin in (0..self.pins.len()).filter(|&pin| self.alone[pin]) {
+            self.solver.equate(&[(self.pins[pin], self.middles[pin])]);
+        }
+    }
+
+    fn balance(&mut self) {
+        for net in &self.grid.nets {
+            let leaves = self.sorted(net);
+            let between = [leaves[0], leaves[leaves.len() - 1]].map(|leaf| self.pins[leaf.pin]);
+            let term = self.pins[net.hub];
+            if leaves.len() > 1 {
+                self.wishes.push(Wish { term, between, weight: 4 });
+                self.wishes.extend(between.map(|leaf| Wish { term: leaf, between: [term; 2], weight: 1 }));
+            } else if self.solver.value(term) != self.solver.value(between[0]) {
+                self.wishes.push(Wish { term, between, weight: 1 });
+            }
+        }
+        self.solver.relax(&self.wishes, (2000 / self.wishes.len().max(1)).clamp(1, 6));
+        // A line that misses by one column looks like a mistake.
+        for net in self.grid.nets.iter().filter(|_| self.grid.axis == Axis::Down) {
+            let hub = self.pins[net.hub];
+            let miss = |leaf: &Term| (self.solver.value(*leaf) - self.solver.value(hub)).abs();
+            if let Some(leaf) =
+                net.leaves.iter().map(|leaf| self.pins[leaf.pin]).min_by_key(miss).filter(|leaf| miss(leaf) == 1)
+            {
+                _ = self.solver.snap(leaf, hub) || self.solver.snap(hub, leaf);
+            }
+        }
+    }
+}
+
+/// Makes a box broad enough for the labels of its parallel edges to sit side by side, straight in front of it.
+fn widen_for_twins(grid: &mut Grid, limit: i32) {
+    let mut twin = vec![false; grid.pins.len()];
+    for net in &grid.nets {
+        if let [Leaf { pin, twin: true, .. }] = net.leaves[..] {
+            (twin[net.hub], twin[pin]) = (true, true);
+        }
+    }
+    for index in 0..grid.slots.len() {
+        let slot = &grid.slots[index];
+        let needed = |pins: &Vec<usize>| {
+            let facing: Vec<usize> =
+                pins.iter().filter(|&&pin| twin[pin]).map(|&pin| grid.pins[grid.pins[pin].joined[0]].slot).collect();
+            let apart = |pair: &[usize]| match pair {
+                [a, b] if a != b => grid.slots[*a].breadth / 2 + grid.gap(*a, *b) + (grid.slots[*b].breadth + 1) / 2,
+                _ => 0,
+            };
+            let labels_only = facing.iter().all(|&slot| grid.slots[slot].body().is_none());
+            let others = (pins.len() - facing.len()) as i32 * grid.axis.pick(4, 1);
+            if labels_only && facing.len() > 1 {
+                facing.windows(2).map(apart).sum::<i32>() + others + grid.axis.pick(5, 3)
+            } else {
+                0
+            }
+        };
+        let Some(body) = slot.body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
+        let growth = slot.pins.iter().map(needed).max().unwrap_or(0) - (slot.breadth - body.loop_breadth);
+        if (1..=MOST_GROWTH).contains(&growth) && grid.packed(slot.layer) + growth <= limit {
+            let slot = &mut grid.slots[index];
+            slot.breadth += growth;
+            if let Content::Node(body) = &mut slot.content {
+                *grid.axis.pick(&mut body.size.width, &mut body.size.height) += growth;
+            }
+        }
+    }
+}
+
+/// Lets a line that would have to turn twice leave by the flank of its box, and turn once, where that way is clear.
+fn use_flanks(grid: &mut Grid) {
+    let clear = grid.axis.pick(2, 1);
+    for layer in 0..grid.layers.len() {
+        let mut reached = i32::MIN / 2;
+        for place in 0..grid.layers[layer].len() {
+            let slot = &grid.slots[grid.layers[layer][place]];
+            let (first, last, depth) = (slot.at, slot.at + slot.breadth - 1, slot.depth);
+            let next = grid.layers[layer].get(place + 1).map_or(i32::MAX, |&next| grid.slots[next].at);
+            let open = [(reached + clear + 1, first - 2), (last + 2, next - clear - 1)];
+            reached = last;
+            let Some(body) = slot.body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
+            for flank in 0..if body.loops.is_empty() { 2 } else { 1 } {
+                let outermost = |side: usize| {
+                    let pin = *[slot.pins[side].first(), slot.pins[side].last()][flank]?;
+                    let [other] = grid.pins[pin].joined[..] else { return None };
+                    let (other, (low, high)) = (&grid.pins[other], open[flank]);
+                    (other.joined.len() == 1 && (low..=high).contains(&other.at)).then_some((pin, other.at))
+                };
+                let (upper, lower) = (outermost(UPPER), outermost(LOWER));
+                let middle = (depth - 1) / 2;
+                let depths = match (upper, lower) {
+                    (Some(_), Some(_)) if depth > 3 => {
+                        [Some(grid.axis.pick(1, middle - 1)), Some(grid.axis.pick(depth - 2, middle + 1))]
+                    }
+                    (_, Some(_)) => [None, Some(middle)],
+                    _ => [Some(middle), None],
+                };
+                for (line, depth) in [upper, lower].into_iter().zip(depths) {
+                    if let (Some((pin, at)), Some(_)) = (line, depth) {
+                        (grid.pins[pin].at, grid.pins[pin].flank) = (at, depth);
+                        reached = reached.max(at);
+                    }
+                }
+            }
+        }
+    }
+}
