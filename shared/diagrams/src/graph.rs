@@ -155,6 +155,10 @@ impl Graph {
         ids().position(|known| known == id).ok_or_else(|| unknown(argument, id, ids()))
     }
 
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }

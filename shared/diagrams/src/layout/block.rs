@@ -116,6 +116,14 @@ impl Layout<'_> {
     }
 }
 
+/// Whether a dotted or thick line starts here, and might reach its end without a plain stretch to show its stroke.
+fn hides_stroke(grid: &Grid, run: &Run, tracks: i32) -> bool {
+    let pins = |end: usize| run.pins[end].iter().map(|&pin| &grid.pins[pin]);
+    let starts = pins(UPPER).filter(|pin| pin.stops && pin.flank.is_none());
+    let near = |at: i32| pins(LOWER).any(|pin| (pin.at - at).abs() < 6) || run.pins[LOWER].is_empty();
+    run.stroke != Stroke::Solid && (tracks == 0 || run.track.is_some()) && starts.map(|pin| pin.at).any(near)
+}
+
 /// Routes each channel and gives it as little depth as its tracks and arrowheads need. Returns the total depth too.
 fn bands(grid: &Grid, limit: i32) -> Option<(Vec<Band>, i32)> {
     let mut nets: Vec<_> = grid.nets.iter().collect();
@@ -136,11 +144,7 @@ fn bands(grid: &Grid, limit: i32) -> Option<(Vec<Band>, i32)> {
         let is_label = |pin: &super::grid::Pin| matches!(grid.slots[pin.slot].content, Content::Label { .. });
         let at_border = layer == 0 || layer + 2 >= grid.layers.len();
         let (before, channel) = if grid.axis == Axis::Down {
-            // A dotted or thick line needs a cell that shows its stroke.
-            let unseen = |run: &Run| {
-                run.stroke != Stroke::Solid && run.last - run.first < 2 && (tracks == 0 || run.track.is_some())
-            };
-            let shown = i32::from(solid(UPPER) && solid(LOWER) && runs.iter().any(unseen));
+            let shown = i32::from(runs.iter().any(|run| hides_stroke(grid, run, tracks)));
             let ends_on_border = pins(UPPER)
                 .chain(pins(LOWER))
                 .any(|pin| is_label(pin) || matches!(grid.slots[pin.slot].content, Content::Port { stops: true, .. }));

@@ -65,7 +65,7 @@ impl Layout<'_> {
     pub(super) fn loop_extent(&self, edge: usize, axis: Axis, squeeze: usize) -> Point {
         match self.edge_texts[edge].sizes[Self::loop_squeeze(squeeze)] {
             Size { height: 0, .. } => axis.pick((3, 2), (2, 5)),
-            Size { width, height } => axis.pick((width + 5, height + 1), (height + 1, width + 7)),
+            Size { width, height } => axis.pick((width + 6, height + 1), (height + 1, width + 7)),
         }
     }
 

@@ -52,6 +52,8 @@ pub struct Pin {
     pub wire: Wire,
     /// Its distance from the start of the slot, unless it is free to slide along a box.
     pub offset: Option<i32>,
+    /// The edge ends here.
+    pub stops: bool,
     pub head: Option<Head>,
     pub stroke: Stroke,
     pub at: i32,
@@ -115,19 +117,19 @@ impl Grid {
     }
 
     fn pin(&mut self, slot: usize, side: usize, end: End, stroke: Stroke) -> usize {
-        let End { wire, head, .. } = end;
+        let End { wire, head, stops, .. } = end;
         if let Some(&pin) = self.slots[slot].pins[side].iter().find(|&&pin| self.pins[pin].wire == wire) {
             return pin;
         }
         let offset = match self.slots[slot].body().map(|body| &body.look) {
-            Some(Look::Frame(frame)) if !end.stops => {
+            Some(Look::Frame(frame)) if !stops => {
                 frame.inside.port(side, wire).map(|at| at + self.axis.turn(frame.inset).0)
             }
             Some(_) => None,
             None => Some((self.slots[slot].breadth - 1) / 2),
         };
         self.slots[slot].pins[side].push(self.pins.len());
-        self.pins.push(Pin { slot, wire, offset, head, stroke, at: 0, flank: None, joined: Vec::new() });
+        self.pins.push(Pin { slot, wire, offset, stops, head, stroke, at: 0, flank: None, joined: Vec::new() });
         self.pins.len() - 1
     }
 

@@ -115,7 +115,7 @@ impl Layout<'_> {
             canvas.line_to(point(out, returns), point(0, returns), edge.stroke, edge.head);
             let lines = self.edge_texts[index].lines(Self::loop_squeeze(body.squeeze));
             if let Some(width) = lines.iter().map(|line| line.1).max() {
-                let (x, y) = axis.pick(point(3, leaves), point(2, leaves + 3));
+                let (x, y) = axis.pick(point(4, leaves), point(2, leaves + 3));
                 canvas.fill((x - 1, y), (x + width, y), ' ');
                 canvas.centred((x + (width - 1) / 2, y), &lines);
             }

@@ -20,7 +20,7 @@ const KINDS: &str = "start with `flowchart`, `graph`, `stateDiagram-v2` or `sequ
 
 pub fn parse(source: &str) -> Result<Form, Error> {
     limits::check_source(source)?;
-    let source = markup::protect(source);
+    let source = without_loose_comments(markup::protect(source));
     let parsed = SemanticParser::new().parse_diagram_sync(&source).map_err(|error| explain(&error, &source))?;
     let title = markup::text(parsed.metadata.title.as_deref().unwrap_or(""), markup::Syntax::Plain)?;
     match parsed.model {
@@ -29,6 +29,15 @@ pub fn parse(source: &str) -> Result<Form, Error> {
         Model::Sequence(model) => Ok(Form::Sequence(sequence::sequence(&model, title)?)),
         _ => Err(unsupported(&parsed.metadata.diagram_type)),
     }
+}
+
+/// In a sequence diagram mermaid takes a line that starts with one `%` for a comment, and merman does not.
+fn without_loose_comments(source: String) -> String {
+    if !source.contains("sequenceDiagram") {
+        return source;
+    }
+    let is_loose = |line: &str| line.trim_start().strip_prefix('%').is_some_and(|rest| !rest.starts_with('%'));
+    source.split_inclusive('\n').map(|line| if is_loose(line) { "\n" } else { line }).collect()
 }
 
 fn unsupported(kind: &str) -> Error {
