@@ -1,0 +1,78 @@
+use std::collections::VecDeque;
+
+use backchannel_schema::vocabulary::TurnKind;
+use serde::Deserialize;
+
+use super::{Content, Record, Role};
+use crate::origin::Origin;
+
+#[derive(Deserialize)]
+struct Head {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    timestamp: Option<String>,
+    payload: Payload,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    #[serde(rename = "type")]
+    kind: String,
+    id: Option<String>,
+    cwd: Option<String>,
+    turn_id: Option<String>,
+    turn_trigger: Option<String>,
+    turn_attribution: Option<Attribution>,
+    item: Item,
+}
+
+#[derive(Deserialize)]
+struct Attribution {
+    turn_trigger: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    #[serde(rename = "type")]
+    kind: String,
+    id: String,
+    content: Content,
+}
+
+pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<()> {
+    // Rows of the other types repeat these, and use the same keys for other things.
+    let Head { kind } = serde_json::from_slice(line)?;
+    if kind != "session_meta" && kind != "event_msg" {
+        return Ok(());
+    }
+    let Row { timestamp, payload } = serde_json::from_slice(line)?;
+    let role = match (payload.kind.as_str(), payload.item.kind.as_str()) {
+        ("item_completed", "UserMessage") => Role::User,
+        ("item_completed", "AgentMessage") => Role::Assistant,
+        ("task_started", _) => {
+            let origin =
+                match payload.turn_attribution.and_then(|by| by.turn_trigger).or(payload.turn_trigger).as_deref() {
+                    Some("user") => Origin::Person,
+                    Some("exec") => Origin::Headless,
+                    Some("goal") => Origin::Automatic(TurnKind::Wakeup),
+                    _ => Origin::Unknown,
+                };
+            records.extend(payload.turn_id.map(|prompt_id| Record::TurnBegan { prompt_id, origin }));
+            return Ok(());
+        }
+        _ => {
+            records.extend(
+                payload.id.filter(|_| kind == "session_meta").map(|id| Record::Session { id, cwd: payload.cwd }),
+            );
+            return Ok(());
+        }
+    };
+    records.extend(payload.item.content.into_record(payload.item.id, role, timestamp.as_deref()));
+    Ok(())
+}
