@@ -1,0 +1,19 @@
+//! The ledger's MCP tools.
+
+mod configure;
+mod express;
+mod recall;
+mod turns;
+
+use backchannel_serve::Tool;
+
+pub fn all() -> Vec<Tool> {
+    #[rustfmt::skip]
+    let groups = [
+        express::tools(),
+        recall::tools(),
+        turns::tools(),
+        configure::tools(),
+    ];
+    groups.into_iter().flatten().collect()
+}
