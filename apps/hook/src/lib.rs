@@ -1,0 +1,87 @@
+//! `backchannel-hook <host>`: every hook event of every host.
+//!
+//! The payload becomes a [`Moment`]: the event, with the session and turn recorded. Each feature then has its part in
+//! `parts`, which reads the moment and adds to one [`Response`]. A part that fails, fails alone, and is noted in
+//! [`failures`]. Whatever happens, the process exits 0, in time, having printed nothing or one valid answer.
+
+pub mod failures;
+mod moment;
+mod parts;
+mod response;
+
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use backchannel_hosts::Host;
+use backchannel_hosts::event::Event;
+use backchannel_schema::{Error, Home, Result, refuse};
+pub use moment::Moment;
+pub use response::Response;
+
+/// The person is waiting on this process.
+const TIME_LIMIT: Duration = Duration::from_millis(1800);
+const INPUT_LIMIT: u64 = 64 << 20;
+
+pub fn main() {
+    let argument = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+    if ["--version", "--help"].contains(&argument.as_str()) {
+        let usage = format!(
+            "backchannel-hook {} <{}>, with a payload on stdin",
+            backchannel_schema::VERSION,
+            Host::WORDS.join("|")
+        );
+        return print(&usage);
+    }
+    let home = Home::from_env();
+    let silenced = std::env::var("BACKCHANNEL").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
+    let watched = home.clone();
+    let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
+        std::thread::sleep(TIME_LIMIT);
+        if !silenced {
+            failures::note(&watched, "hook", "ran out of time");
+        }
+        std::process::exit(0);
+    });
+    std::panic::set_hook(Box::new(|_| {}));
+    // Read even when silenced: a host may take a closed pipe for a failure.
+    let mut input = Vec::with_capacity(4096);
+    let read = std::io::stdin().lock().take(INPUT_LIMIT).read_to_end(&mut input);
+    if !silenced {
+        attempt(&home, "hook", || {
+            read.map_err(|error| Error::file("stdin", error))?;
+            match argument.parse() {
+                Ok(host) => answer(&home, Event::parse(host, &input)?),
+                Err(why) => refuse!("the host's name: {why}"),
+            }
+            Ok(())
+        });
+    }
+}
+
+fn answer(home: &Home, event: Event) {
+    let mut moment = Moment::new(home, event);
+    attempt(home, "turns", || moment.record());
+    let mut response = Response::new(&moment.event);
+    for (name, part) in parts::ALL {
+        attempt(home, name, || part(&moment, &mut response));
+    }
+    attempt(home, "gate", || response.settle(&moment));
+    attempt(home, "sync", || moment.ledger.sync());
+    moment.event.output(&response.into_answer()).iter().for_each(|output| print(output));
+}
+
+fn attempt(home: &Home, part: &str, work: impl FnOnce() -> Result<()>) {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => failures::note(home, part, &error.to_string()),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            failures::note(home, part, &format!("a bug: {}", text.unwrap_or("panic")));
+        }
+    }
+}
+
+fn print(line: &str) {
+    let _ = std::io::stdout().write_all(format!("{line}\n").as_bytes());
+}
