@@ -1,0 +1,64 @@
+//! `backchannel`, the person's command line.
+//!
+//! Each subcommand is a module with an `Args` and a `run`, which calls the same functions as the MCP tools and prints
+//! through [`Terminal`]. `servers` is the one list of servers, from which `install` and `doctor` work.
+
+mod config;
+mod log;
+mod servers;
+pub mod terminal;
+
+use std::process::ExitCode;
+
+use backchannel_schema::databases::LEDGER;
+use backchannel_schema::{Home, Stamp, Store};
+use clap::{Parser, Subcommand};
+pub use servers::servers;
+use terminal::Terminal;
+
+/// Read what your coding agents say beside their replies.
+#[derive(Parser)]
+#[command(name = "backchannel", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read the ledger: signatures, needs, doubts and retractions
+    Log(log::Args),
+    /// Show or change settings
+    Config(config::Args),
+}
+
+/// What every subcommand works with.
+pub struct App {
+    pub home: Home,
+    pub ledger: Store,
+    pub now: Stamp,
+    pub terminal: Terminal,
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let home = Home::from_env();
+    let app = &mut App { ledger: Store::new(&home, &LEDGER), home, now: Stamp::now(), terminal: Terminal::new() };
+    let outcome = match command {
+        Command::Log(args) => log::run(app, args),
+        Command::Config(args) => config::run(app, args),
+    };
+    match outcome.and(app.terminal.flush().map_err(Into::into)) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has seen enough.
+        Err(error)
+            if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("backchannel: {}", backchannel_text::plain(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,9 @@
+use backchannel_serve::Server;
+
+/// Every server of the suite.
+#[rustfmt::skip]
+pub fn servers() -> Vec<Server> {
+    vec![
+        backchannel_ledger_server::server(),
+    ]
+}

@@ -1,0 +1,25 @@
+//! Times the built programs as their users call them, beside `node -e 0` in the same run.
+//!
+//! `cargo bench --bench suite -- NAME…` runs only the groups named.
+
+mod ledger;
+mod report;
+
+use report::Report;
+
+type Group = fn(&mut Report);
+
+#[rustfmt::skip]
+const GROUPS: &[(&str, Group)] = &[
+    ("ledger", ledger::run),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut report = Report::new();
+    for (name, group) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+        report.heading(name);
+        group(&mut report);
+    }
+    report.finish();
+}

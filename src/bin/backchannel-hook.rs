@@ -1,0 +1,3 @@
+fn main() {
+    backchannel_hook::main();
+}

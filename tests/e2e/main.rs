@@ -1,0 +1,3 @@
+//! The real binaries, end to end. One test program, so that it links once.
+
+mod ledger;
