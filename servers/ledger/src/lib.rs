@@ -14,6 +14,8 @@ pub mod recall;
 pub mod retractions;
 pub mod signatures;
 mod tools;
+pub mod checklists;
+pub mod history;
 pub mod words;
 
 use backchannel_conventions::{CORE, references, skills};

@@ -12,6 +12,7 @@ pub mod databases;
 mod error;
 mod home;
 pub mod retention;
+pub mod series;
 pub mod sessions;
 pub mod standing;
 mod store;
