@@ -2,3 +2,4 @@
 
 mod ledger;
 mod charts;
+mod diagrams;

@@ -6,6 +6,7 @@
 mod config;
 mod log;
 mod render;
+mod draw;
 mod servers;
 pub mod terminal;
 
@@ -31,6 +32,8 @@ enum Command {
     Log(log::Args),
     /// Draw the ledger's history as a PNG
     Render(render::Args),
+    /// Draw mermaid source, or the mermaid in a markdown file, as text
+    Draw(draw::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
         Command::Render(args) => render::run(app, args),
+        Command::Draw(args) => draw::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {
