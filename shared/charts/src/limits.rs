@@ -69,7 +69,7 @@ fn number(argument: &'static str, given: f64, fits: bool, wanted: impl FnOnce() 
 }
 
 /// `text` on one line and without escapes. Its spaces stay as they are, since they may be part of a layout.
-pub(crate) fn label(argument: &'static str, text: &str) -> Result<String> {
+pub fn label(argument: &'static str, text: &str) -> Result<String> {
     if exceeds(text, LONGEST_LABEL) {
         return Err(ChartError::new(argument, format!("must be at most {LONGEST_LABEL} characters")));
     }
