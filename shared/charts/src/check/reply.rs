@@ -8,8 +8,15 @@ use crate::limits::LONGEST_BLOCK;
 use crate::profile::Profile;
 use crate::summary::{self, Summary};
 
-/// A report on each checklist in `reply` whose summary is wrong. A reply past [`LONGEST_BLOCK`] is not searched.
-pub fn wrong_checklists(reply: &str) -> Vec<Report> {
+/// A report on each checklist whose summary is wrong, in the last of a turn's `replies` that has any checklist. Earlier
+/// showings have been replaced by that one.
+pub fn wrong_checklists(replies: &[impl AsRef<str>]) -> Vec<Report> {
+    let last = replies.iter().rev().map(|reply| checklists(reply.as_ref())).find(|reports| !reports.is_empty());
+    last.into_iter().flatten().filter(Report::summary_is_wrong).collect()
+}
+
+/// A reply past [`LONGEST_BLOCK`] is not searched.
+fn checklists(reply: &str) -> Vec<Report> {
     if reply.len() > LONGEST_BLOCK || !reply.contains(" items") {
         return Vec::new();
     }
@@ -37,7 +44,6 @@ pub fn wrong_checklists(reply: &str) -> Vec<Report> {
         }
         first_line += part.len() + 1;
     }
-    reports.retain(Report::summary_is_wrong);
     reports
 }
 

@@ -106,7 +106,7 @@ fn a_wrong_checklist_is_found_wherever_it_sits_in_a_reply() {
         format!("1. Status\n   {indented}"),
     ] {
         let corrected: Vec<_> =
-            wrong_checklists(&reply).into_iter().map(|r| r.corrected.unwrap().to_string()).collect();
+            wrong_checklists(&[&reply]).into_iter().map(|r| r.corrected.unwrap().to_string()).collect();
         assert_eq!(corrected, ["1/1/0 items (50%) █████░░░░░  ✅ 1  ⏳ 1"], "{reply}");
     }
 }
@@ -120,6 +120,6 @@ fn a_reply_is_not_faulted_for_what_may_be_right() {
         "- one\n- two\n\n3/1/0 items (75%) ███████▓░░  ✅ 3  ⏳ 1".to_owned(),
         RIGHT.replace("\n  - ", "\n\nLater\n- "),
     ] {
-        assert!(wrong_checklists(&reply).is_empty(), "{reply}");
+        assert!(wrong_checklists(&[&reply]).is_empty(), "{reply}");
     }
 }

@@ -86,7 +86,7 @@ proptest! {
         let block = format!("**Title**\n\n```\n{items}{digest}\n```");
         let report = check::block(&block).unwrap();
         prop_assert!(report.failures.is_empty(), "{}\n{}", block, report);
-        prop_assert!(check::wrong_checklists(&block).is_empty());
+        prop_assert!(check::wrong_checklists(&[block]).is_empty());
     }
 
     #[test]
@@ -154,6 +154,6 @@ proptest! {
         let text = format!("x\n{}", pieces.concat());
         let report = check::block(&text).unwrap().to_string();
         prop_assert!(report.starts_with("ok: ") && !report.contains('\x1b'));
-        prop_assert!(check::wrong_checklists(&text).iter().all(|report| report.corrected.is_some()));
+        prop_assert!(check::wrong_checklists(&[text]).iter().all(|report| report.corrected.is_some()));
     }
 }
