@@ -19,17 +19,21 @@ pub use self::tally::{Day, History, Series};
 /// How many checklist series a panel has room for.
 pub const MOST_SERIES: usize = 5;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Chart {
-    #[default]
-    Dashboard,
-    Stems,
-    Delta,
-    Uncertain,
-    Need,
-    Checklist,
-    Calibration,
+/// Declares the charts once, for the tool's schema and the command line's help alike.
+macro_rules! charts {
+    ($($chart:ident = $word:literal),+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+        pub enum Chart { $(#[serde(rename = $word)] $chart),+ }
+
+        impl Chart {
+            pub const NAMED: &[(&str, Self)] = &[$(($word, Self::$chart)),+];
+        }
+    };
+}
+
+charts! {
+    Dashboard = "dashboard", Stems = "stems", Delta = "delta", Uncertain = "uncertain", Need = "need",
+    Checklist = "checklist", Calibration = "calibration"
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -39,6 +43,18 @@ pub enum Scale {
     /// 1920 × 1440
     #[default]
     Double,
+}
+
+impl TryFrom<u32> for Scale {
+    type Error = String;
+
+    fn try_from(factor: u32) -> Result<Self, String> {
+        match factor {
+            1 => Ok(Self::Single),
+            2 => Ok(Self::Double),
+            _ => Err(format!("`scale` is {factor}; give 1 or 2")),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
