@@ -1,7 +1,9 @@
 //! The query grammar: bare terms and quoted phrases. Every string is a query.
 
-use crate::english;
+use std::ops::Range;
+
 use crate::words::{is_unspaced, words};
+use crate::{english, periods};
 
 /// Terms and phrases past this many are left out of the keyword ranking.
 pub(crate) const MOST_TERMS: usize = 64;
@@ -11,6 +13,7 @@ pub(crate) const MOST_TERMS: usize = 64;
 pub struct Query {
     pub(crate) terms: Vec<Term>,
     pub(crate) phrases: Vec<Phrase>,
+    pub(crate) periods: Vec<Range<i64>>,
 }
 
 /// Words that a result must hold side by side and in order.
@@ -44,8 +47,6 @@ impl Term {
             Some(Fit::Form)
         } else if self.word.chars().nth(1).is_none() {
             None
-        } else if word.get(..1) != self.word.get(..1) && self.stems.len() == 1 {
-            None
         } else if self.stems.contains(&english::stem(word)) {
             Some(Fit::Form)
         } else {
@@ -71,7 +72,7 @@ impl Query {
         while !rest.is_empty() {
             let (bare, quoted, after) = next_quote(rest);
             bare.split_whitespace().for_each(|run| found.add(run, false));
-            found.add(quoted, true);
+            quoted.split_whitespace().for_each(|run| found.add(run, true));
             let words = words(quoted);
             if let Some(last) = words.last().filter(|_| phrases.len() < MOST_TERMS) {
                 phrases.push(Phrase { open_ended: is_unspaced(last), words });
@@ -86,7 +87,12 @@ impl Query {
                 terms.push(Term { stems: english::stems(&word), word, place });
             }
         }
-        Query { terms, phrases }
+        Query { terms, phrases, periods: Vec::new() }
+    }
+
+    /// Also favours what was written at the times that `text` names. `now` is in Unix milliseconds.
+    pub fn parse_at(text: &str, now: i64) -> Query {
+        Query { periods: periods::named(&words(text), now), ..Query::parse(text) }
     }
 
     /// Whether there is no word to look for.

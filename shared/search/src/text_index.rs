@@ -3,30 +3,18 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 
-use crate::keywords::{self, Postings};
-use crate::{Phrase, Query, each_word};
-
-/// A document that answers a query.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Hit {
-    /// Its place in the collection, from 0.
-    pub document: usize,
-    /// Higher is better. It compares only with other scores of the same search.
-    pub score: f32,
-    /// Whether it holds every term.
-    pub complete: bool,
-}
+use crate::{Corpus, Document, Hit, Matches, Phrase, Postings, Query, each_word};
 
 pub struct TextIndex {
     /// Each word in order, with the documents and positions at which it occurs.
     words: Vec<(String, Vec<(u32, u32)>)>,
-    lengths: Vec<u32>,
+    corpus: Corpus,
 }
 
 impl TextIndex {
     pub fn new(texts: impl IntoIterator<Item = impl AsRef<str>>) -> TextIndex {
         let mut words: HashMap<String, Vec<(u32, u32)>> = HashMap::new();
-        let mut lengths = Vec::new();
+        let mut corpus = Corpus::default();
         for (document, text) in (0..).zip(texts) {
             let mut position = 0;
             each_word(text.as_ref(), |word, _| {
@@ -36,24 +24,22 @@ impl TextIndex {
                 }
                 position += 1;
             });
-            lengths.push(position);
+            corpus.add(document, Document { conversation: document, length: position, ..Document::default() });
         }
         let mut words = Vec::from_iter(words);
         words.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        TextIndex { words, lengths }
+        TextIndex { words, corpus }
     }
 
     /// Every document that holds a term and all the phrases, best first. Those with every term come before the rest.
     pub fn search(&self, query: &Query) -> Vec<Hit> {
-        let Ok(scores) = keywords::score(query, self, &self.lengths);
-        let hit = |(document, (score, terms))| Hit { document, score, complete: terms == query.terms.len() };
-        let mut hits: Vec<Hit> = scores.into_iter().enumerate().map(hit).filter(|hit| hit.score > 0.0).collect();
-        for phrase in &query.phrases {
-            let Ok(holders) = self.holding(phrase);
-            hits.retain(|hit| holders.binary_search(&(hit.document as u32)).is_ok());
-        }
-        hits.sort_by(|a, b| b.complete.cmp(&a.complete).then(b.score.total_cmp(&a.score)));
-        hits
+        self.matches(query).all()
+    }
+
+    /// For a search that also weighs meaning.
+    pub fn matches<'a>(&'a self, query: &'a Query) -> Matches<'a> {
+        let Ok(matches) = Matches::find(query, &self.corpus, self);
+        matches
     }
 
     fn starting_with<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a (String, Vec<(u32, u32)>)> {
@@ -65,9 +51,9 @@ impl TextIndex {
 impl Postings for TextIndex {
     type Error = Infallible;
 
-    fn scan(&self, prefix: &str, mut visit: impl FnMut(&str, u32, u32)) -> Result<(), Infallible> {
+    fn scan(&self, prefix: &str, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<(), Infallible> {
         for (word, places) in self.starting_with(prefix) {
-            places.iter().for_each(|&(document, position)| visit(word, document, position));
+            places.iter().for_each(|&(document, position)| visit(word.as_bytes(), document, position));
         }
         Ok(())
     }
@@ -109,6 +95,11 @@ mod tests {
         let texts = ["daemon daemon daemon", &long, "restart", "restart", "restart"];
         assert_eq!(found(&texts, "daemon restart")[..2], [1, 0]);
         assert_eq!(found(&texts, "daemon restart yesterday").len(), 5);
+    }
+
+    #[test]
+    fn words_in_the_order_asked_come_first() {
+        assert_eq!(found(&["ENG-17 took 4821 ms", "closed the old ticket ENG-4821 today"], "ENG-4821"), [1, 0]);
     }
 
     #[test]
