@@ -6,6 +6,7 @@
 
 mod caller;
 pub mod event;
+pub mod launch;
 pub mod origin;
 mod process;
 mod project;

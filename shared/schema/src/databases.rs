@@ -2,6 +2,10 @@
 
 use crate::Database;
 
+/// Narratives and their events.
+pub static BRANE: Database =
+    Database { file: "brane.sqlite3", migrations: &[include_str!("../migrations/brane/001_narratives.sql")] };
+
 /// Configuration, sessions, turns and the ledger's entries.
 #[rustfmt::skip]
 pub static LEDGER: Database = Database {

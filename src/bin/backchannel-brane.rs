@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    backchannel_brane_server::tools::server().run()
+}
