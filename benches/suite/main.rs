@@ -4,6 +4,7 @@
 
 mod ledger;
 mod brane;
+mod memory;
 mod report;
 
 use report::Report;
@@ -14,6 +15,7 @@ type Group = fn(&mut Report);
 const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
     ("brane", brane::run),
+    ("memory", memory::run),
 ];
 
 fn main() {

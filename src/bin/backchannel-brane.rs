@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    backchannel_brane_server::tools::server().run()
+    backchannel_brane_memory::server().run()
 }

@@ -6,6 +6,8 @@
 mod config;
 mod log;
 mod brane;
+mod memory;
+mod import;
 mod servers;
 pub mod terminal;
 
@@ -31,6 +33,12 @@ enum Command {
     Log(log::Args),
     #[command(flatten)]
     Brane(brane::Command),
+    /// Search and index all that your agents have said
+    Memory(memory::Args),
+    /// Add past conversations to memory
+    Absorb(memory::absorb::Args),
+    /// Bring in the data of self-expression or brane
+    Import(import::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -50,6 +58,9 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
         Command::Brane(command) => brane::run(app, command),
+        Command::Memory(args) => memory::run(app, args),
+        Command::Absorb(args) => memory::absorb::run(app, args),
+        Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -5,6 +5,6 @@ use backchannel_serve::Server;
 pub fn servers() -> Vec<Server> {
     vec![
         backchannel_ledger_server::server(),
-        backchannel_brane_server::tools::server(),
+        backchannel_brane_memory::server(),
     ]
 }

@@ -4,6 +4,7 @@
 //! becomes a [`Caller`]: the session, turn and subagent behind it, found afresh on each call. [`transcript`] reads what
 //! the hosts write, and [`registration`] edits their settings.
 
+pub mod archive;
 mod caller;
 pub mod event;
 pub mod launch;

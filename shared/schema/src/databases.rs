@@ -2,6 +2,10 @@
 
 use crate::Database;
 
+/// The search index. It is derived from the others, and safe to delete.
+pub static SEARCH: Database =
+    Database { file: "search.sqlite3", migrations: &[include_str!("../migrations/search/001_index.sql")] };
+
 /// Narratives and their events.
 pub static BRANE: Database =
     Database { file: "brane.sqlite3", migrations: &[include_str!("../migrations/brane/001_narratives.sql")] };

@@ -1,6 +1,7 @@
 //! Each feature's share of the hook.
 
 mod ledger;
+mod capture;
 mod brane;
 
 use backchannel_schema::Result;
@@ -14,4 +15,5 @@ type Part = fn(&Moment, &mut Response) -> Result<()>;
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
     ("brane", brane::run),
+    ("capture", capture::run),
 ];
