@@ -1,0 +1,18 @@
+//! The markdown that agents write: GFM, with math and mermaid flowcharts.
+//!
+//! [`Document::parse`] gives one stream of [`pulldown_cmark`] events, in which math has become `InlineMath` and
+//! `DisplayMath`. Everything else reads that stream, so they cannot disagree: [`Document::mentions`] finds the handles
+//! that a reader would see, and [`Document::warnings`] tells the writer what will not render as written.
+//!
+//! Math is found by `delimiters` rather than by the parser, which knows neither `\(…\)` nor that `$10k–$500k` is money.
+//! KaTeX judges each formula (`tex`), and merman each flowchart (`diagrams`). Nothing here does I/O.
+
+mod delimiters;
+mod diagrams;
+mod document;
+mod mentions;
+mod tex;
+mod warnings;
+
+pub use document::Document;
+pub use warnings::{Kind, MOST_WARNINGS, Warning};
