@@ -114,17 +114,17 @@ CREATE TABLE seats (
     narrative TEXT NOT NULL,
     host      TEXT NOT NULL,
     server    TEXT NOT NULL,
-    -- The tmux session that the host runs in, if we started it.
-    pane      TEXT,
     since     INTEGER NOT NULL,
-    PRIMARY KEY (narrative, host, server)
+    PRIMARY KEY (host, narrative, server)
 ) STRICT, WITHOUT ROWID;
 
--- The latest `spawn` or `revive` of a narrative. `token` is the SHA-256 of the one-time token in its first prompt,
--- and is cleared when that prompt arrives.
+-- The latest `spawn` or `revive` of a narrative, in the tmux session of that name.
 CREATE TABLE launches (
     narrative TEXT PRIMARY KEY,
+    -- The SHA-256 of the one-time token in the first prompt, until that prompt arrives.
     token     TEXT,
+    -- The host process, once it has shown itself.
+    host      TEXT,
     args      TEXT NOT NULL,
     time      INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
