@@ -4,7 +4,6 @@
 //! A writer commits, *then* [`Bells::ring`]s those narratives. In that order no event is missed, and only the waiters
 //! concerned wake. A writer killed between its two steps is covered by the [`SWEEP`].
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -43,7 +42,8 @@ impl Bells {
     pub fn ring<'a>(&self, narratives: impl IntoIterator<Item = &'a Nid>) {
         let topics: Vec<_> = narratives.into_iter().map(Nid::as_str).collect();
         for bell in fifo::open_live(&self.0, |topic| topic == EVERYTHING || topics.contains(&topic)) {
-            Clapper(bell.file).ring();
+            // A full pipe has been rung already.
+            let _ = (&bell.file).write(&[1]);
         }
     }
 }
@@ -58,21 +58,6 @@ impl Bell {
         // An interrupted sleep is only an early sweep.
         let _ = rustix::event::poll(&mut [PollFd::new(&self.0.file, PollFlags::IN)], limit.as_ref());
         (&self.0.file).read(&mut [0; 4096]).is_ok()
-    }
-
-    /// A handle with which another thread can wake this bell's waiter.
-    pub fn clapper(&self) -> io::Result<Clapper> {
-        self.0.file.try_clone().map(Clapper)
-    }
-}
-
-#[derive(Debug)]
-pub struct Clapper(File);
-
-impl Clapper {
-    pub fn ring(&self) {
-        // A full pipe has been rung already.
-        let _ = (&self.0).write(&[1]);
     }
 }
 

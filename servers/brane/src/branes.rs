@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{Millis, Nid};
 
 #[derive(Debug, Serialize)]
-pub struct Brane {
+pub struct Tally {
     #[serde(skip)]
     pub id: String,
     pub narrative_count: i64,
@@ -34,7 +34,7 @@ pub fn ids(db: &Connection) -> Result<Vec<String>> {
 }
 
 /// Every brane, home first. `active` are the narratives whose agents are running.
-pub fn list<'a>(db: &Connection, active: impl IntoIterator<Item = &'a Nid>) -> Result<Vec<Brane>> {
+pub fn list<'a>(db: &Connection, active: impl IntoIterator<Item = &'a Nid>) -> Result<Vec<Tally>> {
     let active = serde_json::json!(active.into_iter().collect::<Vec<_>>()).to_string();
     db.prepare_cached(
         "SELECT b.id, count(n.id), count(*) FILTER (WHERE n.id IN (SELECT value FROM json_each(?))),
@@ -42,7 +42,7 @@ pub fn list<'a>(db: &Connection, active: impl IntoIterator<Item = &'a Nid>) -> R
          FROM branes b LEFT JOIN narratives n ON n.brane = b.id GROUP BY b.id ORDER BY b.home DESC, b.id",
     )?
     .query_map([active], |row| {
-        Ok(Brane {
+        Ok(Tally {
             id: row.get(0)?,
             narrative_count: row.get(1)?,
             active_count: row.get::<_, u32>(2)? as usize,

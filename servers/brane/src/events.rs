@@ -1,7 +1,9 @@
 //! The append-only log. Appending here tells nobody: it is what importers use, and what `post` builds on.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
+use backchannel_schema::Home;
 use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -45,6 +47,23 @@ pub struct Event {
     pub mentions: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meta: Option<Value>,
+}
+
+impl Event {
+    pub fn is_signal(&self) -> bool {
+        self.kind == kind::AGENT_SIGNAL || self.kind == kind::HUMAN_SIGNAL
+    }
+
+    /// The event as a reader gets it: with no terminal escapes, and its payloads' paths absolute.
+    pub fn shown(mut self, home: &Home) -> Self {
+        if let Some(Cow::Owned(plain)) = self.content.as_deref().map(backchannel_text::plain) {
+            self.content = Some(plain);
+        }
+        for path in &mut self.payloads {
+            *path = crate::payloads::locate(home, path).display().to_string();
+        }
+        self
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -41,6 +41,10 @@ impl Held {
         fs::remove_file(&unopened)?;
         held
     }
+
+    pub fn is_named(&self) -> bool {
+        self.names.iter().all(|name| name.exists())
+    }
 }
 
 impl Drop for Held {

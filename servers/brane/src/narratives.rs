@@ -1,5 +1,6 @@
 //! A narrative is one session's log. This module holds what is known of it apart from its events.
 
+use backchannel_schema::refuse;
 use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, params};
 
 use crate::{Millis, Nid};
@@ -84,6 +85,17 @@ pub fn exists(db: &Connection, id: &Nid) -> Result<bool> {
 
 pub fn get(db: &Connection, id: &Nid) -> Result<Option<Narrative>> {
     db.prepare_cached(&format!("SELECT {COLUMNS} FROM narratives WHERE id = ?"))?.query_row([id], from_row).optional()
+}
+
+/// The narrative that someone named in `argument`, or a refusal.
+pub fn named(db: &Connection, argument: &str, name: &str) -> backchannel_schema::Result<Narrative> {
+    match Nid::parse(name.trim().trim_start_matches('@')).map(|id| get(db, &id)).transpose()?.flatten() {
+        Some(narrative) => Ok(narrative),
+        None => refuse!(
+            "`{argument}`: there is no narrative {:?}. `list_peers` and `backchannel list` give ids like claude-4c7289d1",
+            backchannel_text::clip(name, 70)
+        ),
+    }
 }
 
 /// The narrative that an earlier import made in `brane` under `import_key`.

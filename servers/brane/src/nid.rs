@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use backchannel_schema::fingerprint;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 /// An id like `claude-4c7289d1`. It is safe as a file name and as a command's argument.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -23,17 +23,12 @@ impl Nid {
     /// The same `agent_type` and `seed` always give the same id.
     pub(crate) fn derive(agent_type: &str, seed: &str) -> Self {
         let prefix: String = agent_type.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-        Self(format!("{}-{}", if prefix.is_empty() { "agent" } else { &prefix }, &digest(seed)[..8]))
+        Self(format!("{}-{}", if prefix.is_empty() { "agent" } else { &prefix }, &fingerprint(seed)[..8]))
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
-}
-
-/// SHA-256 in hexadecimal.
-pub(crate) fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl fmt::Display for Nid {

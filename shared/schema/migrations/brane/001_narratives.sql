@@ -121,7 +121,7 @@ CREATE TABLE seats (
 -- The latest `spawn` or `revive` of a narrative, in the tmux session of that name.
 CREATE TABLE launches (
     narrative TEXT PRIMARY KEY,
-    -- The SHA-256 of the one-time token in the first prompt, until that prompt arrives.
+    -- A fingerprint of the one-time token in the first prompt, until that prompt arrives.
     token     TEXT,
     -- The host process, once it has shown itself.
     host      TEXT,
