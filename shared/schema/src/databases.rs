@@ -1,0 +1,16 @@
+//! Each database file and its migrations. A migration is never edited once released: add the next one.
+
+use crate::Database;
+
+/// Narratives and their events.
+pub static BRANE: Database =
+    Database { file: "brane.sqlite3", migrations: &[include_str!("../migrations/brane/001_narratives.sql")] };
+
+/// Configuration, sessions, turns and the ledger's entries.
+#[rustfmt::skip]
+pub static LEDGER: Database = Database {
+    file: "backchannel.sqlite3",
+    migrations: &[
+        include_str!("../migrations/ledger/001_ledger.sql"),
+    ],
+};
