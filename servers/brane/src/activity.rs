@@ -12,6 +12,7 @@ use crate::narratives::{self, COLUMNS, Narrative};
 use crate::seats::Active;
 use crate::{Millis, Nid};
 
+pub const MOST_ENDED_PEERS: usize = 50;
 pub const LONGEST_SEARCH: usize = 200;
 
 backchannel_schema::vocabulary! {
@@ -77,7 +78,7 @@ pub struct Filter<'a> {
     pub status: Option<Status>,
     /// Any of these.
     pub folds: &'a [String],
-    /// Archived narratives as well. Foreign branes, which hold little else, always show theirs.
+    /// Archived narratives as well.
     pub archived: bool,
     /// With none, the home brane.
     pub branes: &'a [String],
@@ -127,11 +128,20 @@ pub struct Detail {
 /// Latest activity first.
 pub fn browse(db: &Connection, home: &Home, filter: &Filter, now: Millis) -> Result<Vec<Info>> {
     let active = Active::read(db, home)?;
-    matching(db, &active, filter)?.into_iter().map(|narrative| info(db, narrative, &active, filter.since, now)).collect()
+    matching(db, &active, filter)?
+        .into_iter()
+        .map(|narrative| info(db, narrative, &active, filter.since, now))
+        .collect()
 }
 
 /// Ids that name no narrative are left out.
-pub fn details(db: &Connection, home: &Home, nids: impl Iterator<Item = Nid>, now: Millis, (offset, limit): (usize, usize)) -> Result<Vec<Info>> {
+pub fn details(
+    db: &Connection,
+    home: &Home,
+    nids: impl Iterator<Item = Nid>,
+    now: Millis,
+    (offset, limit): (usize, usize),
+) -> Result<Vec<Info>> {
     let active = Active::read(db, home)?;
     let mut found = Vec::new();
     for narrative in nids.filter_map(|nid| narratives::get(db, &nid).transpose()).skip(offset).take(limit) {
@@ -150,14 +160,13 @@ pub fn details(db: &Connection, home: &Home, nids: impl Iterator<Item = Nid>, no
 }
 
 fn matching(db: &Connection, active: &Active, filter: &Filter) -> Result<Vec<Narrative>> {
-    let home = crate::branes::home(db)?;
-    let mut branes = if filter.branes.is_empty() { vec![home.clone()] } else { filter.branes.to_vec() };
+    let mut branes = if filter.branes.is_empty() { vec![crate::branes::home(db)?] } else { filter.branes.to_vec() };
     branes.sort();
     branes.dedup();
     let search = filter.search.map(str::to_lowercase);
     let wanted = |narrative: &Narrative| -> Result<bool> {
         Ok(narrative.last_activity >= filter.since
-            && (filter.archived || !narrative.archived || narrative.brane != home)
+            && (filter.archived || !narrative.archived)
             && (filter.folds.is_empty() || narrative.fold.as_ref().is_some_and(|fold| filter.folds.contains(fold)))
             && filter.status.is_none_or(|status| status == Status::of(&narrative.id, active))
             && search.as_deref().map_or(Ok(true), |search| tells_of(db, narrative, search, filter.since))?)
@@ -195,10 +204,13 @@ fn matching(db: &Connection, active: &Active, filter: &Filter) -> Result<Vec<Nar
 /// `search` is in lower case.
 fn tells_of(db: &Connection, narrative: &Narrative, search: &str, since: Millis) -> Result<bool> {
     let holds = |text: &str| text.to_lowercase().contains(search);
-    if holds(narrative.id.as_str()) || [&narrative.title, &narrative.summary].into_iter().flatten().any(|text| holds(text)) {
+    if holds(narrative.id.as_str())
+        || [&narrative.title, &narrative.summary].into_iter().flatten().any(|text| holds(text))
+    {
         return Ok(true);
     }
-    let mut select = db.prepare_cached("SELECT content FROM events WHERE narrative = ? AND seq >= ? ORDER BY seq DESC")?;
+    let mut select =
+        db.prepare_cached("SELECT content FROM events WHERE narrative = ? AND seq >= ? ORDER BY seq DESC")?;
     let mut rows = select.query(params![narrative.id, first_seq_since(db, narrative, since)?])?;
     while let Some(row) = rows.next()? {
         if row.get_ref(0)?.as_str().is_ok_and(holds) {
@@ -251,6 +263,7 @@ fn first_seq_since(db: &Connection, narrative: &Narrative, since: Millis) -> rus
 /// Like `3m ago`.
 pub fn ago(elapsed: Millis) -> String {
     let seconds = elapsed.max(0) / 1000;
-    let (size, unit) = [(86_400, 'd'), (3600, 'h'), (60, 'm')].into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, 's'));
+    let (size, unit) =
+        [(86_400, 'd'), (3600, 'h'), (60, 'm')].into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, 's'));
     format!("{}{unit} ago", seconds / size)
 }

@@ -122,7 +122,12 @@ pub(crate) fn start(tx: &Transaction, start: &Start, now: Millis) -> Result<Nid>
     let seed = session.map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned);
     let nid = narratives::mint(tx, agent_type, &seed)?;
     let (brane, fold, cwd) = (branes::home(tx)?, Some(place.fold.as_str()), place.cwd.as_deref());
-    narratives::create(tx, &nid, &NewNarrative { brane: &brane, fold, cwd, agent_type, role, ..Default::default() }, now)?;
+    narratives::create(
+        tx,
+        &nid,
+        &NewNarrative { brane: &brane, fold, cwd, agent_type, role, ..Default::default() },
+        now,
+    )?;
     let seq = events::append(tx, &nid, NewEvent { time: now, kind: kind::STARTED, re, ..Default::default() })?;
     inbox::put(tx, &nid, seq)?;
     Ok(nid)

@@ -38,6 +38,11 @@ impl Bells {
         Held::new(&self.0, [EVERYTHING]).map(Bell)
     }
 
+    /// Whether anybody is waiting on `nid` by name.
+    pub fn is_watched(&self, nid: &Nid) -> bool {
+        fifo::open_live(&self.0, |topic| topic == nid.as_str()).next().is_some()
+    }
+
     /// Wakes whoever waits on one of `narratives`. It never blocks and cannot fail: the sweep covers what it misses.
     pub fn ring<'a>(&self, narratives: impl IntoIterator<Item = &'a Nid>) {
         let topics: Vec<_> = narratives.into_iter().map(Nid::as_str).collect();

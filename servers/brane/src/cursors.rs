@@ -64,7 +64,9 @@ impl Bound {
                 Ok(Self { bare: None, entries: entries.collect::<Result<_>>()? })
             }
             // Some hosts pass a value of uncertain type as its JSON text.
-            Value::String(text) if let Ok(map @ Value::Object(_)) = serde_json::from_str(text) => Self::parse(argument, &map),
+            Value::String(text) if let Ok(map @ Value::Object(_)) = serde_json::from_str(text) => {
+                Self::parse(argument, &map)
+            }
             bare => Ok(Self { bare: Some(number(argument, bare)?), entries: Vec::new() }),
         }
     }
@@ -157,7 +159,9 @@ mod tests {
 
     #[test]
     fn anything_else_is_refused() {
-        for bad in [json!(true), json!([1]), json!(1.5), json!("soon"), json!("NaN"), json!({"self": {}}), json!({"../x": 1})] {
+        for bad in
+            [json!(true), json!([1]), json!(1.5), json!("soon"), json!("NaN"), json!({"self": {}}), json!({"../x": 1})]
+        {
             assert!(read(json!({"after": bad})).is_err(), "{bad}");
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use backchannel_schema::Home;
-use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, params};
+use rusqlite::{Connection, OptionalExtension, Params, Result, Row, Transaction, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -202,9 +202,25 @@ pub fn newest_id(db: &Connection) -> Result<i64> {
     db.prepare_cached("SELECT coalesce(max(id), 0) FROM events")?.query_row([], |row| row.get(0))
 }
 
-/// Up to `limit` events of any narrative that were committed after event `id`, oldest first.
-pub fn after_id(db: &Connection, id: i64, limit: u32) -> Result<Vec<Placed>> {
-    db.prepare_cached(&format!("SELECT {COLUMNS}, id, narrative FROM events WHERE id > ? ORDER BY id LIMIT ?"))?
-        .query_map(params![id, limit], |row| Ok(Placed { id: row.get(10)?, nid: row.get(11)?, event: from_row(row)? }))?
+/// The events of narrative `?1`, or of all the home brane if that is NULL.
+const IN_SCOPE: &str = "coalesce(+narrative = ?1, \
+                        (SELECT home FROM narratives n JOIN branes b ON b.id = brane WHERE n.id = narrative))";
+
+fn placed(db: &Connection, clauses: &str, params: impl Params) -> Result<Vec<Placed>> {
+    db.prepare_cached(&format!("SELECT {COLUMNS}, id, narrative FROM events {clauses}"))?
+        .query_map(params, |row| Ok(Placed { id: row.get(10)?, nid: row.get(11)?, event: from_row(row)? }))?
         .collect()
+}
+
+/// The last `count` events of `nid`, or else of all the home brane, oldest first.
+pub fn last(db: &Connection, nid: Option<&Nid>, count: u32) -> Result<Vec<Placed>> {
+    let (scope, order) = if nid.is_some() { ("narrative = ?1", "seq") } else { (IN_SCOPE, "id") };
+    let mut found = placed(db, &format!("WHERE {scope} ORDER BY {order} DESC LIMIT ?2"), params![nid, count])?;
+    found.reverse();
+    Ok(found)
+}
+
+/// The events of `nid`, or else of all the home brane, that were committed after event `id`, oldest first.
+pub fn after_id(db: &Connection, nid: Option<&Nid>, id: i64) -> Result<Vec<Placed>> {
+    placed(db, &format!("WHERE id > ?2 AND {IN_SCOPE} ORDER BY id"), params![nid, id])
 }

@@ -29,7 +29,9 @@ pub fn progress(db: &Connection, nid: &Nid, seq: i64) -> Result<Progress> {
 }
 
 pub(crate) fn put(tx: &Transaction, nid: &Nid, seq: i64) -> Result<()> {
-    tx.prepare_cached("INSERT OR IGNORE INTO inbox (narrative, seq) VALUES (?, ?)")?.execute(params![nid, seq]).map(drop)
+    tx.prepare_cached("INSERT OR IGNORE INTO inbox (narrative, seq) VALUES (?, ?)")?
+        .execute(params![nid, seq])
+        .map(drop)
 }
 
 pub(crate) fn take(tx: &Transaction, nid: &Nid, seq: i64) -> Result<()> {
@@ -55,5 +57,6 @@ pub(crate) fn unnoticed(db: &Connection, nid: &Nid) -> Result<Vec<i64>> {
 }
 
 pub(crate) fn notice_all(tx: &Transaction, nid: &Nid, now: Millis) -> Result<()> {
-    tx.execute("UPDATE inbox SET noticed_at = ? WHERE narrative = ? AND noticed_at IS NULL", params![now, nid]).map(drop)
+    tx.execute("UPDATE inbox SET noticed_at = ? WHERE narrative = ? AND noticed_at IS NULL", params![now, nid])
+        .map(drop)
 }

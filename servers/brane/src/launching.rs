@@ -8,9 +8,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use backchannel_hosts::launch::{self, Launch, Session};
 use backchannel_hosts::origin::OWN_PROMPT;
 use backchannel_hosts::{Host, Project};
-use backchannel_hosts::launch::{self, Launch, Session};
 use backchannel_schema::{Config, Error, Home, Problems, Result, fingerprint, keys, refuse};
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use serde::Serialize;
@@ -18,6 +18,7 @@ use serde_json::json;
 
 use crate::agents::{self, KEEPER, Place, Start, TWIN, WORKER};
 use crate::narratives::{self, Narrative};
+use crate::post::Author;
 use crate::seats::Active;
 use crate::{Brane, Millis, Nid, events, protocols, sessions, tmux};
 
@@ -80,7 +81,8 @@ pub fn spawn(brane: &Brane, spawn: &Spawn, config: &Config, now: Millis) -> Resu
     let session = launch::takes_session_id(host).then(|| uuid::Uuid::new_v4().to_string());
     let fork = Vec::from_iter(re.map(|earlier| json!(format!("{}:{}", earlier.id, earlier.last_seq))));
     let nid = brane.store.write(|tx| {
-        let start = Start { agent_type: host.as_str(), role: &role, session: session.as_deref(), place: &place, re: &fork };
+        let start =
+            Start { agent_type: host.as_str(), role: &role, session: session.as_deref(), place: &place, re: &fork };
         let nid = agents::start(tx, &start, now)?;
         if let Some(session) = &session {
             sessions::bind(tx, host.as_str(), session, &nid, now)?;
@@ -91,7 +93,8 @@ pub fn spawn(brane: &Brane, spawn: &Spawn, config: &Config, now: Millis) -> Resu
     brane.bells.ring([&nid]);
     let mut reading = vec!["LIVE_loop"];
     reading.extend(re.is_some().then_some(TWIN));
-    reading.extend((!reading.contains(&&*role) && protocols::find(brane.home(), &role, None).is_ok()).then_some(&*role));
+    reading
+        .extend((!reading.contains(&&*role) && protocols::find(brane.home(), &role, None).is_ok()).then_some(&*role));
     let prompt = ready.prompt(&format!("You are {nid}, with the role {role}."), &reading, prompt);
     if let Err(error) = ready.start(&nid, Session::New(session.as_deref()), Some(&prompt), &role, extra) {
         brane.store.write(|tx| Ok(narratives::set_archived(tx, &nid, true)?))?;
@@ -107,7 +110,8 @@ pub fn ensure_keeper(brane: &Brane, folder: &Path, config: &Config, now: Millis)
     }
     // Agents spawned together would each find no Keeper.
     let lock = brane.home().folder("run")?.join("keeper.lock");
-    let _held = std::fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(|e| Error::file(&lock, e))?;
+    let _held =
+        std::fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(|e| Error::file(&lock, e))?;
     let running = tmux::sessions()?;
     let present = brane.store.read(|db| {
         for nid in Active::read(db, brane.home())?.iter().chain(&running) {
@@ -132,8 +136,8 @@ pub struct Revive<'a> {
     pub host: Option<Host>,
     pub prompt: Option<&'a str>,
     pub no_prompt: bool,
-    /// The agent that asks, whose `prompt` must not pass for the operator's.
-    pub by: Option<&'a Nid>,
+    /// Who asks. Nobody else's `prompt` may pass for the person's.
+    pub by: Author<'a>,
     /// Where to run, if the narrative's own directory is unknown or gone.
     pub fallback_folder: &'a Path,
 }
@@ -161,9 +165,13 @@ pub fn revive(brane: &Brane, revive: &Revive, config: &Config, now: Millis) -> R
         return outcome(Revival::AlreadyRunning);
     }
     let host = revive.host.map_or_else(|| host_named("agent", agent_type), Ok)?;
-    let folder = [cwd, fold].into_iter().flatten().map(Path::new).find(|folder| folder.is_absolute() && folder.is_dir());
+    let folder =
+        [cwd, fold].into_iter().flatten().map(Path::new).find(|folder| folder.is_absolute() && folder.is_dir());
     let folder = folder.unwrap_or(revive.fallback_folder);
-    let signed = revive.by.zip(revive.prompt).map(|(by, prompt)| format!("From {by}, not the operator: {}", json!(prompt)));
+    let signed = revive
+        .prompt
+        .filter(|_| !revive.by.is_person())
+        .map(|prompt| format!("From {}, not the operator: {}", revive.by.source(), json!(prompt)));
     let more = signed.as_deref().or(revive.prompt);
     let (session, extra) = brane.store.read(|db| Ok((sessions::latest(db, nid)?, extra_arguments(db, nid)?)))?;
     let Some(session) = session.filter(|session| host.as_str() == agent_type && !session.starts_with('-')) else {
@@ -269,7 +277,9 @@ pub fn await_start(brane: &Brane, nid: &Nid, longest: Duration) -> Result<bool> 
         if brane.store.read(|db| Ok(Active::read(db, brane.home())?.contains(nid)))? {
             return Ok(true);
         } else if !tmux::sessions()?.contains(nid) {
-            refuse!("the host of {nid} exited as soon as it started. Run it by hand, with the same arguments, to see why");
+            refuse!(
+                "the host of {nid} exited as soon as it started. Run it by hand, with the same arguments, to see why"
+            );
         } else if started.elapsed() >= longest {
             return Ok(false);
         }

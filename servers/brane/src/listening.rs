@@ -6,9 +6,9 @@ use backchannel_schema::{Error, Result};
 use serde::Serialize;
 
 use crate::bells::Bells;
-use crate::{Brane, Nid};
 use crate::cursors::Span;
 use crate::reading::{self, Page, Request};
+use crate::{Brane, Nid};
 
 /// How a wait is called off.
 pub trait Interrupt {

@@ -38,8 +38,11 @@ pub fn open(paths: &[PathBuf], reach: impl Fn(&Path) -> Result<PathBuf>) -> Resu
 }
 
 fn open_within_limit(path: &Path) -> io::Result<File> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() > MOST_BYTES { Err(too_large()) } else { Ok(file) }
+    match fs::metadata(path)? {
+        found if !found.is_file() => Err(io::Error::other("not a regular file")),
+        found if found.len() > MOST_BYTES => Err(too_large()),
+        _ => File::open(path),
+    }
 }
 
 fn too_large() -> io::Error {

@@ -77,12 +77,17 @@ pub struct Posted {
 
 /// All or nothing. When this returns the event is on disk, and its readers have been woken.
 pub fn post(brane: &Brane, author: Author, message: Message, now: Millis) -> Result<Posted> {
-    let Some(into) = message.to.or(author.narrative()) else { refuse!("`nid` is missing; name the narrative to write in") };
+    let Some(into) = message.to.or(author.narrative()) else {
+        refuse!("`nid` is missing; name the narrative to write in")
+    };
     check(&message)?;
     let document = Document::parse(message.text);
     let warnings = document.warnings();
     if message.strict && !warnings.is_empty() {
-        refuse!("`say` would not render as written, and `strict` is set, so nothing was posted: {}", json!({"warnings": warnings}));
+        refuse!(
+            "`say` would not render as written, and `strict` is set, so nothing was posted: {}",
+            json!({"warnings": warnings})
+        );
     }
     let handles = if message.ignore_mentions { Vec::new() } else { document.mentions() };
     let kind = match author {
@@ -141,7 +146,8 @@ fn check(message: &Message) -> Result<()> {
     }
     let is_reference = |item: &Value| item.is_u64() || item.as_str().is_some_and(|text| text.len() <= 100);
     if message.re.len() > MOST_REFERENCES || !message.re.iter().all(is_reference) {
-        problems.add(format!("`re` takes up to {MOST_REFERENCES} items, each a seq like 42, or \"nid:seq\", or \"nid\""));
+        problems
+            .add(format!("`re` takes up to {MOST_REFERENCES} items, each a seq like 42, or \"nid:seq\", or \"nid\""));
     }
     problems.into_result()
 }
@@ -163,7 +169,8 @@ pub fn permission_request(brane: &Brane, nid: &Nid, tool: Option<&str>, now: Mil
     let keepers = brane.store.write(|tx| {
         let mut keepers = Vec::new();
         for other in Active::read(tx, brane.home())?.iter().filter(|other| *other != nid) {
-            keepers.extend(narratives::get(tx, other)?.filter(|found| found.role == agents::KEEPER).map(|found| found.id));
+            keepers
+                .extend(narratives::get(tx, other)?.filter(|found| found.role == agents::KEEPER).map(|found| found.id));
         }
         let (kind, source) = (kind::PERMISSION_REQUEST, Some(nid.as_str()));
         let event = NewEvent { time: now, kind, source, content: Some(&content), ..NewEvent::default() };

@@ -72,7 +72,8 @@ fn ours() -> impl Iterator<Item = Protocol> {
 
 pub fn catalogue(home: &Home) -> Catalogue {
     let files = fs::read_dir(home.join("protocols")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> = files.filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"))).collect();
+    let mut files: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"))).collect();
     files.sort();
     let mut found = Catalogue { protocols: Vec::new(), ignored: Vec::new() };
     for path in files {
@@ -95,11 +96,14 @@ fn load(path: &Path) -> Result<Protocol, String> {
         return Err("not a regular file".to_owned());
     }
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)).map_err(|error| error.to_string())?;
+    File::open(path)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MOST_BYTES {
         return Err(format!("longer than {MOST_BYTES} bytes; split it"));
     }
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
+    let text =
+        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     Ok(Protocol::new(&name, &plain(&text), Layer::Home, Some(path.to_owned())))
 }
@@ -108,11 +112,15 @@ fn load(path: &Path) -> Result<Protocol, String> {
 pub fn find(home: &Home, name: &str, from: Option<Layer>) -> Result<Protocol> {
     let Catalogue { protocols, ignored } = catalogue(home);
     let names = protocols.iter().map(|protocol| protocol.name.as_str()).collect::<Vec<_>>().join(", ");
-    let wanted = |protocol: &Protocol| key(&protocol.name) == key(name) && from.is_none_or(|from| from == protocol.from);
+    let wanted =
+        |protocol: &Protocol| key(&protocol.name) == key(name) && from.is_none_or(|from| from == protocol.from);
     if let Some(protocol) = protocols.into_iter().chain(ours()).find(wanted) {
         return Ok(protocol);
     }
-    match ignored.iter().find(|file| file.path.file_name().is_some_and(|file| key(&file.to_string_lossy()) == key(name))) {
+    match ignored
+        .iter()
+        .find(|file| file.path.file_name().is_some_and(|file| key(&file.to_string_lossy()) == key(name)))
+    {
         Some(Ignored { path, reason }) => refuse!("`name`: {} is ignored: {reason}", path.display()),
         None => refuse!("`name`: there is no protocol {:?} there. There are: {}", clip(name, 60), clip(&names, 2000)),
     }

@@ -105,7 +105,9 @@ pub fn read(db: &Connection, home: &Home, request: &Request) -> Result<Page> {
             let seqs = (first.event.seq, last.event.seq);
             if nid == reader {
                 let waiting = inbox::waiting(db, reader, seqs.0, shown.len())?;
-                page.delivery.handed.extend(waiting.into_iter().filter(|seq| shown.iter().any(|s| s.event.seq == *seq)));
+                page.delivery
+                    .handed
+                    .extend(waiting.into_iter().filter(|seq| shown.iter().any(|s| s.event.seq == *seq)));
             } else if shown.iter().any(|shown| shown.event.mentions.iter().any(|name| name == reader.as_str())) {
                 page.delivery.settled.extend(mentions::within(db, reader, nid, seqs)?);
             }

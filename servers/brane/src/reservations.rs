@@ -55,7 +55,8 @@ impl FoldPath {
 
 /// Follows links as far as the path exists, so that two names for one file are one claim.
 fn resolve(path: &Path) -> PathBuf {
-    let existing = path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let existing =
+        path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
     let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
     for part in rest.components() {
         match part {

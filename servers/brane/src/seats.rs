@@ -58,9 +58,15 @@ impl Pulse {
 /// Who reports that a host is on a narrative.
 #[derive(Clone, Copy, Debug)]
 pub enum Sitter<'a> {
-    Server { host: &'a HostKey, id: &'a str },
+    Server {
+        host: &'a HostKey,
+        id: &'a str,
+    },
     /// `alone` if the host process runs one session at a time, so that it has now left any other.
-    Hook { host: &'a HostKey, alone: bool },
+    Hook {
+        host: &'a HostKey,
+        alone: bool,
+    },
 }
 
 impl Sitter<'_> {

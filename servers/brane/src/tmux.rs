@@ -71,6 +71,10 @@ pub(crate) fn rename(from: &Nid, to: &Nid) -> Result<()> {
 /// The command that takes the person's terminal to the session.
 pub fn attach(pane: &Nid) -> Command {
     let mut tmux = Command::new("tmux");
-    tmux.args([if std::env::var_os("TMUX").is_some() { "switch-client" } else { "attach-session" }, "-t", &exactly(pane)]);
+    tmux.args([
+        if std::env::var_os("TMUX").is_some() { "switch-client" } else { "attach-session" },
+        "-t",
+        &exactly(pane),
+    ]);
     tmux
 }

@@ -15,8 +15,6 @@ use crate::{Brane, Nid};
 
 pub struct Running {
     pub brane: Arc<Brane>,
-    /// For recording deliveries without a sync: losing one to a power cut only repeats an event.
-    unsynced: Brane,
     host: HostKey,
     life: Mutex<Life>,
 }
@@ -41,8 +39,8 @@ impl Agent {
 
 impl Running {
     pub fn new(context: &Context) -> Self {
-        let (brane, unsynced) = (Arc::new(Brane::new(&context.home)), Brane::hurried(&context.home));
-        Self { brane, unsynced, host: HostKey::new(context.host_process()), life: Mutex::default() }
+        let brane = Arc::new(Brane::new(&context.home));
+        Self { brane, host: HostKey::new(context.host_process()), life: Mutex::default() }
     }
 
     pub fn show_life(&self) -> Result<()> {
@@ -86,11 +84,10 @@ impl Running {
         if delivery.is_empty() || call.cancel.is_cancelled() {
             return;
         }
-        let record = |brane: &Brane| brane.store.write(|tx| Ok(delivery.record(tx, Stamp::now().0)?));
-        // If both fail the events come again, which is better than failing a call that may have posted.
-        if record(&self.unsynced).or_else(|_| record(&self.brane)).is_ok() {
+        // Unsynced, since losing it only repeats events. That is also better than failing a call that may have posted.
+        if self.brane.store.jot(|tx| Ok(delivery.record(tx, Stamp::now().0)?)).is_ok() {
             let (brane, delivery) = (Arc::clone(&self.brane), delivery.clone());
-            call.cancel.on_cancel(move || match brane.store.write(|tx| Ok(delivery.take_back(tx)?)) {
+            call.if_discarded(move || match brane.store.write(|tx| Ok(delivery.take_back(tx)?)) {
                 Ok(()) => brane.bells.ring([&delivery.reader]),
                 Err(error) => eprintln!("the events of a cancelled call still count as handed: {error}"),
             });

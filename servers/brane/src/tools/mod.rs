@@ -1,8 +1,8 @@
 //! The MCP tools. Each translates its arguments, calls the crate's rules, and formats the reply.
 
 mod agent;
-mod loose;
-mod replies;
+pub mod loose;
+pub mod replies;
 mod reserve;
 mod survey;
 mod talk;

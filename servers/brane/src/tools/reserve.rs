@@ -31,7 +31,10 @@ pub fn reserve(running: &Running, call: &Call, args: ReserveArgs) -> Result<Stri
     let reason = args.reason.as_deref().filter(|reason| !reason.trim().is_empty());
     let mut problems = Problems::default();
     problems.add_if(!(1..=MOST_MINUTES).contains(&minutes), &format!("`minutes` must be from 1 to {MOST_MINUTES}"));
-    problems.add_if(args.paths.0.len() > MOST_PATHS, &format!("`paths` takes at most {MOST_PATHS}; reserve their directory"));
+    problems.add_if(
+        args.paths.0.len() > MOST_PATHS,
+        &format!("`paths` takes at most {MOST_PATHS}; reserve their directory"),
+    );
     reason.inspect(|reason| problems.check_text("reason", reason, LONGEST_REASON));
     problems.into_result()?;
 

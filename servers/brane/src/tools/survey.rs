@@ -10,14 +10,13 @@ use serde_json::json;
 use super::agent::Running;
 use super::loose::{Loose, Several};
 use super::replies::{fitting, reply};
-use crate::activity::{self, Filter, Status};
+use crate::activity::{self, Filter, MOST_ENDED_PEERS, Status};
 use crate::launching::{self, Revive};
 use crate::mentions::{self, Listing};
+use crate::post::Author;
 use crate::protocols::{self, Layer};
 use crate::seats::Active;
 use crate::{Nid, branes, narratives, operator};
-
-const MOST_ENDED_PEERS: usize = 50;
 
 /// More rows than this never fit one reply.
 const MOST_ROWS: usize = 200;
@@ -105,20 +104,23 @@ pub fn narrative_info(running: &Running, call: &Call, args: InfoArgs) -> Result<
     }
     // One more than was asked for shows whether there is another page.
     let mut found = if is_browsing {
-        let folds = args.fold.iter().flat_map(|fold| activity::fold_names(fold, &agent.caller.project.root, call.config()));
+        let folds =
+            args.fold.iter().flat_map(|fold| activity::fold_names(fold, &agent.caller.project.root, call.config()));
         let filter = Filter {
             since: Stamp::parse_since("since", since, call.now)?.0,
             search,
             status: args.status,
             folds: &folds.collect::<Vec<_>>(),
-            archived: args.archived.unwrap_or_default().0,
+            // Imported narratives are archived, and naming their brane is asking for them.
+            archived: args.archived.map_or(!args.brane_ids.0.is_empty(), |archived| archived.0),
             branes: &args.brane_ids.0,
             offset,
             limit: limit + 1,
         };
         store.read(|db| activity::browse(db, &call.home, &filter, now))?
     } else {
-        let named = args.nid.0.iter().filter_map(|nid| if nid == "self" { Some(agent.nid.clone()) } else { Nid::parse(nid) });
+        let named =
+            args.nid.0.iter().filter_map(|nid| if nid == "self" { Some(agent.nid.clone()) } else { Nid::parse(nid) });
         store.read(|db| activity::details(db, &call.home, named, now, (offset, limit + 1)))?
     };
     let beyond_limit = found.len() > limit;
@@ -156,7 +158,7 @@ pub fn revive(running: &Running, call: &Call, args: ReviveArgs) -> Result<String
         host: args.agent,
         prompt: args.prompt.as_deref(),
         no_prompt: args.no_prompt.unwrap_or_default().0,
-        by: Some(&agent.nid),
+        by: Author::Agent(&agent.nid),
         fallback_folder: &agent.caller.project.root,
     };
     Ok(json!(launching::revive(&running.brane, &revive, call.config(), call.now.0)?).to_string())
@@ -165,7 +167,9 @@ pub fn revive(running: &Running, call: &Call, args: ReviveArgs) -> Result<String
 pub fn list_protocols(_: &Running, call: &Call, _: NoArgs) -> Result<String> {
     let protocols::Catalogue { protocols, ignored } = protocols::catalogue(&call.home);
     let (protocols, omitted) = fitting(protocols);
-    Ok(reply(json!({ "protocols": protocols, "ignored": (!ignored.is_empty()).then_some(ignored), "omitted": omitted })))
+    Ok(reply(
+        json!({ "protocols": protocols, "ignored": (!ignored.is_empty()).then_some(ignored), "omitted": omitted }),
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -177,6 +181,7 @@ pub struct ProtocolArgs {
 
 pub fn read_protocol(_: &Running, call: &Call, args: ProtocolArgs) -> Result<String> {
     let protocol = protocols::find(&call.home, &args.name, args.from)?;
-    let content = if args.no_prelude.unwrap_or_default().0 { protocol.text.clone() } else { protocols::with_prelude(&protocol) };
+    let content =
+        if args.no_prelude.unwrap_or_default().0 { protocol.text.clone() } else { protocols::with_prelude(&protocol) };
     Ok(reply(json!({ "name": protocol.name, "from": protocol.from, "path": protocol.path, "content": content })))
 }

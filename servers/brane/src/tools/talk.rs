@@ -151,7 +151,8 @@ pub fn narrate(running: &Running, call: &Call, args: NarrateArgs) -> Result<Stri
     let post::Posted { nid, seq, warnings, payloads } = post::post(&running.brane, author, message, call.now.0)?;
 
     let asked_to_wait = args.wait.unwrap_or_default().0;
-    let is_history = |cursor: &Cursor| matches!(cursor.span, Span::Range(Range { tail: Some(_), .. })) || cursor.is_closed();
+    let is_history =
+        |cursor: &Cursor| matches!(cursor.span, Span::Range(Range { tail: Some(_), .. })) || cursor.is_closed();
     let wait_ignored = (asked_to_wait && request.cursors.iter().any(is_history))
         .then_some("`before` and `tail` read history, so there was no wait");
     let wait = (asked_to_wait && wait_ignored.is_none()).then(|| longest_wait(agent.caller.known_host()));
@@ -183,7 +184,9 @@ pub fn listen(running: &Running, call: &Call, args: ListenArgs) -> Result<String
         }
         None => {}
     }
-    let waits = args.wait.is_none_or(|wait| wait.0) && args.mentions.is_none() && !request.cursors.iter().any(Cursor::is_closed);
+    let waits = args.wait.is_none_or(|wait| wait.0)
+        && args.mentions.is_none()
+        && !request.cursors.iter().any(Cursor::is_closed);
     let asked = args.timeout_ms.map_or(Duration::MAX, |millis| Duration::from_millis(millis.0));
     let wait = waits.then(|| asked.min(longest_wait(agent.caller.known_host())));
     let (page, waited) = hand(running, call, &request, wait)?;

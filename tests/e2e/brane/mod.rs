@@ -1,0 +1,1 @@
+//! Narratives, signals and agents.
