@@ -4,6 +4,8 @@
 
 mod ledger;
 mod charts;
+mod brane;
+mod memory;
 mod report;
 
 use report::Report;
@@ -14,6 +16,8 @@ type Group = fn(&mut Report);
 const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
     ("charts", charts::run),
+    ("brane", brane::run),
+    ("memory", memory::run),
 ];
 
 fn main() {

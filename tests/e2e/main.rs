@@ -3,3 +3,5 @@
 mod ledger;
 mod charts;
 mod diagrams;
+mod brane;
+mod memory;

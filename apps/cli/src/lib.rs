@@ -7,6 +7,9 @@ mod config;
 mod log;
 mod render;
 mod draw;
+mod brane;
+mod memory;
+mod import;
 mod servers;
 pub mod terminal;
 
@@ -34,6 +37,14 @@ enum Command {
     Render(render::Args),
     /// Draw mermaid source, or the mermaid in a markdown file, as text
     Draw(draw::Args),
+    #[command(flatten)]
+    Brane(brane::Command),
+    /// Search and index all that your agents have said
+    Memory(memory::Args),
+    /// Add past conversations to memory
+    Absorb(memory::absorb::Args),
+    /// Bring in the data of self-expression or brane
+    Import(import::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -54,6 +65,10 @@ pub fn main() -> ExitCode {
         Command::Log(args) => log::run(app, args),
         Command::Render(args) => render::run(app, args),
         Command::Draw(args) => draw::run(app, args),
+        Command::Brane(command) => brane::run(app, command),
+        Command::Memory(args) => memory::run(app, args),
+        Command::Absorb(args) => memory::absorb::run(app, args),
+        Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

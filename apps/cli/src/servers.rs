@@ -6,5 +6,6 @@ pub fn servers() -> Vec<Server> {
     vec![
         backchannel_ledger_server::server(),
         backchannel_charts_server::server(),
+        backchannel_brane_memory::server(),
     ]
 }

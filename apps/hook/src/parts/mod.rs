@@ -2,6 +2,8 @@
 
 mod ledger;
 mod checklist;
+mod capture;
+mod brane;
 
 use backchannel_schema::Result;
 
@@ -14,4 +16,6 @@ type Part = fn(&Moment, &mut Response) -> Result<()>;
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
     ("checklist", checklist::run),
+    ("brane", brane::run),
+    ("capture", capture::run),
 ];
