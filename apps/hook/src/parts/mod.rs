@@ -1,6 +1,7 @@
 //! Each feature's share of the hook.
 
 mod ledger;
+mod mind;
 
 use backchannel_schema::Result;
 
@@ -12,4 +13,5 @@ type Part = fn(&Moment, &mut Response) -> Result<()>;
 #[rustfmt::skip]
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
+    ("mind", mind::run),
 ];
