@@ -18,11 +18,11 @@ const IRREGULAR: &str = "become became,begin began begun,break broke broken,brin
     speak spoke spoken,spend spent,steal stole stolen,swim swam,take took taken,teach taught,tell told,think thought,\
     throw threw thrown,understand understood,wake woke,wear wore worn,win won,write wrote written";
 
-pub(crate) fn is_stopword(word: &str) -> bool {
+pub fn is_stopword(word: &str) -> bool {
     STOPWORDS.split(' ').any(|stopword| stopword == word)
 }
 
-pub(crate) fn stem(word: &str) -> String {
+pub fn stem(word: &str) -> String {
     if word.is_ascii() { Stemmer::create(Algorithm::English).stem(word).into_owned() } else { word.to_owned() }
 }
 

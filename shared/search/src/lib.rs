@@ -28,6 +28,7 @@ pub mod vectors;
 mod words;
 
 pub use corpus::{Corpus, Document};
+pub use english::{is_stopword, stem};
 pub use excerpts::excerpt;
 pub use keywords::{Matches, Postings};
 pub use passages::passages;

@@ -13,14 +13,32 @@ pub struct TextIndex {
 
 impl TextIndex {
     pub fn new(texts: impl IntoIterator<Item = impl AsRef<str>>) -> TextIndex {
+        Self::keeping(texts, |_| true)
+    }
+
+    /// What [`TextIndex::search`] gives, for texts that are searched only once: it indexes just the words that matter.
+    pub fn search_once(texts: impl IntoIterator<Item = impl AsRef<str>>, query: &Query) -> Vec<Hit> {
+        let phrases = query.phrases.iter().flat_map(|phrase| phrase.words.clone());
+        let mut by_first_byte = vec![Vec::new(); 256];
+        for opening in query.terms.iter().flat_map(|term| term.openings()).chain(phrases) {
+            by_first_byte[usize::from(opening.as_bytes()[0])].push(opening);
+        }
+        let matters =
+            |word: &str| by_first_byte[usize::from(word.as_bytes()[0])].iter().any(|start| word.starts_with(start));
+        Self::keeping(texts, matters).search(query)
+    }
+
+    fn keeping(texts: impl IntoIterator<Item = impl AsRef<str>>, matters: impl Fn(&str) -> bool) -> TextIndex {
         let mut words: HashMap<String, Vec<(u32, u32)>> = HashMap::new();
         let mut corpus = Corpus::default();
         for (document, text) in (0..).zip(texts) {
             let mut position = 0;
             each_word(text.as_ref(), |word, _| {
-                match words.get_mut(word) {
-                    Some(places) => places.push((document, position)),
-                    None => drop(words.insert(word.to_owned(), vec![(document, position)])),
+                if matters(word) {
+                    match words.get_mut(word) {
+                        Some(places) => places.push((document, position)),
+                        None => drop(words.insert(word.to_owned(), vec![(document, position)])),
+                    }
                 }
                 position += 1;
             });
@@ -78,7 +96,9 @@ mod tests {
     use super::*;
 
     fn found(texts: &[&str], query: &str) -> Vec<usize> {
-        TextIndex::new(texts).search(&Query::parse(query)).iter().map(|hit| hit.document).collect()
+        let hits = TextIndex::new(texts).search(&Query::parse(query));
+        assert_eq!(TextIndex::search_once(texts, &Query::parse(query)), hits);
+        hits.iter().map(|hit| hit.document).collect()
     }
 
     #[test]
