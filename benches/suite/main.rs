@@ -6,6 +6,7 @@ mod ledger;
 mod charts;
 mod brane;
 mod memory;
+mod mind;
 mod report;
 
 use report::Report;
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("charts", charts::run),
     ("brane", brane::run),
     ("memory", memory::run),
+    ("mind", mind::run),
 ];
 
 fn main() {

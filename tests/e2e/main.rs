@@ -5,3 +5,4 @@ mod charts;
 mod diagrams;
 mod brane;
 mod memory;
+mod mind;

@@ -10,6 +10,7 @@ mod draw;
 mod brane;
 mod memory;
 mod import;
+mod mind;
 mod servers;
 pub mod terminal;
 
@@ -45,6 +46,8 @@ enum Command {
     Absorb(memory::absorb::Args),
     /// Bring in the data of self-expression or brane
     Import(import::Args),
+    /// Set up and look after a project's memory in .agent-mind/
+    Mind(mind::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -69,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Memory(args) => memory::run(app, args),
         Command::Absorb(args) => memory::absorb::run(app, args),
         Command::Import(args) => import::run(app, args),
+        Command::Mind(args) => mind::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -7,5 +7,6 @@ pub fn servers() -> Vec<Server> {
         backchannel_ledger_server::server(),
         backchannel_charts_server::server(),
         backchannel_brane_memory::server(),
+        backchannel_mind_server::server(),
     ]
 }

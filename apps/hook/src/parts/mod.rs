@@ -4,6 +4,7 @@ mod ledger;
 mod checklist;
 mod capture;
 mod brane;
+mod mind;
 
 use backchannel_schema::Result;
 
@@ -18,4 +19,5 @@ pub const ALL: &[(&str, Part)] = &[
     ("checklist", checklist::run),
     ("brane", brane::run),
     ("capture", capture::run),
+    ("mind", mind::run),
 ];
