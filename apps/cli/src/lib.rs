@@ -5,6 +5,7 @@
 
 mod config;
 mod log;
+mod setup;
 mod servers;
 pub mod terminal;
 
@@ -28,6 +29,8 @@ struct Cli {
 enum Command {
     /// Read the ledger: signatures, needs, doubts and retractions
     Log(log::Args),
+    /// Choose, by a few questions, what your agents may do
+    Setup(setup::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -46,6 +49,7 @@ pub fn main() -> ExitCode {
     let app = &mut App { ledger: Store::new(&home, &LEDGER), home, now: Stamp::now(), terminal: Terminal::new() };
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
+        Command::Setup(args) => setup::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -14,6 +14,8 @@ pub mod recall;
 pub mod retractions;
 pub mod signatures;
 mod tools;
+pub mod onboarding;
+pub mod sharing;
 pub mod words;
 
 use backchannel_conventions::{CORE, references, skills};
@@ -35,9 +37,10 @@ pub fn server() -> Server {
         .on_start(|context| retention::prune(&context.ledger, EXPIRED, Stamp::now()))
 }
 
-fn instructions(_: &Config) -> String {
+fn instructions(config: &Config) -> String {
     format!(
         "Record needs, doubts and retractions with `express`. If no skill or hook has given you the practice, read the \
-         resource backchannel://conventions/{CORE}, and call `begin_turn` each turn."
+         resource backchannel://conventions/{CORE}, and call `begin_turn` each turn.{}",
+        onboarding::notice(config)
     )
 }

@@ -14,6 +14,8 @@ pub fn all() -> Vec<Tool> {
         recall::tools(),
         turns::tools(),
         configure::tools(),
+        crate::onboarding::tools(),
+        crate::sharing::tools(),
     ];
     groups.into_iter().flatten().collect()
 }
