@@ -1,3 +1,4 @@
 //! The real binaries, end to end. One test program, so that it links once.
 
 mod ledger;
+mod messages;

@@ -5,6 +5,8 @@
 
 mod config;
 mod log;
+mod messages;
+mod notes;
 mod servers;
 pub mod terminal;
 
@@ -28,6 +30,10 @@ struct Cli {
 enum Command {
     /// Read the ledger: signatures, needs, doubts and retractions
     Log(log::Args),
+    /// Read the messagebox
+    Messages(messages::Args),
+    /// List held notes, and what became of each
+    Notes(notes::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -46,6 +52,8 @@ pub fn main() -> ExitCode {
     let app = &mut App { ledger: Store::new(&home, &LEDGER), home, now: Stamp::now(), terminal: Terminal::new() };
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
+        Command::Messages(args) => messages::run(app, args),
+        Command::Notes(args) => notes::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -5,5 +5,6 @@ use backchannel_serve::Server;
 pub fn servers() -> Vec<Server> {
     vec![
         backchannel_ledger_server::server(),
+        backchannel_messages_server::server(),
     ]
 }

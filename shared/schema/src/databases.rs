@@ -8,5 +8,6 @@ pub static LEDGER: Database = Database {
     file: "backchannel.sqlite3",
     migrations: &[
         include_str!("../migrations/ledger/001_ledger.sql"),
+        include_str!("../migrations/ledger/002_messages.sql"),
     ],
 };

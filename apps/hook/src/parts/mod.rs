@@ -1,6 +1,8 @@
 //! Each feature's share of the hook.
 
 mod ledger;
+mod notes;
+mod messages;
 
 use backchannel_schema::Result;
 
@@ -12,4 +14,6 @@ type Part = fn(&Moment, &mut Response) -> Result<()>;
 #[rustfmt::skip]
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
+    ("messages", messages::run),
+    ("notes", notes::run),
 ];
