@@ -6,6 +6,8 @@
 mod config;
 mod log;
 mod setup;
+mod messages;
+mod notes;
 mod servers;
 pub mod terminal;
 
@@ -31,6 +33,10 @@ enum Command {
     Log(log::Args),
     /// Choose, by a few questions, what your agents may do
     Setup(setup::Args),
+    /// Read the messagebox
+    Messages(messages::Args),
+    /// List held notes, and what became of each
+    Notes(notes::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -50,6 +56,8 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
         Command::Setup(args) => setup::run(app, args),
+        Command::Messages(args) => messages::run(app, args),
+        Command::Notes(args) => notes::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {
