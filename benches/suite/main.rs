@@ -3,6 +3,7 @@
 //! `cargo bench --bench suite -- NAME…` runs only the groups named.
 
 mod ledger;
+mod keepsakes;
 mod report;
 
 use report::Report;
@@ -12,6 +13,7 @@ type Group = fn(&mut Report);
 #[rustfmt::skip]
 const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
+    ("keepsakes", keepsakes::run),
 ];
 
 fn main() {

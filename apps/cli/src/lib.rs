@@ -5,6 +5,8 @@
 
 mod config;
 mod log;
+mod dwelling;
+mod audio;
 mod servers;
 pub mod terminal;
 
@@ -28,6 +30,10 @@ struct Cli {
 enum Command {
     /// Read the ledger: signatures, needs, doubts and retractions
     Log(log::Args),
+    /// Visit the dwelling, or sign its guestbook
+    Dwelling(dwelling::Args),
+    /// See what made a sound, or try the leitmotifs
+    Audio(audio::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -46,6 +52,8 @@ pub fn main() -> ExitCode {
     let app = &mut App { ledger: Store::new(&home, &LEDGER), home, now: Stamp::now(), terminal: Terminal::new() };
     let outcome = match command {
         Command::Log(args) => log::run(app, args),
+        Command::Dwelling(args) => dwelling::run(app, args),
+        Command::Audio(args) => audio::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

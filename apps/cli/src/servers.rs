@@ -5,5 +5,7 @@ use backchannel_serve::Server;
 pub fn servers() -> Vec<Server> {
     vec![
         backchannel_ledger_server::server(),
+        backchannel_dwelling_server::server(),
+        backchannel_claudio_server::server(None),
     ]
 }

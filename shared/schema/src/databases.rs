@@ -10,3 +10,7 @@ pub static LEDGER: Database = Database {
         include_str!("../migrations/ledger/001_ledger.sql"),
     ],
 };
+
+/// Each attempt to make a sound.
+pub static AUDIO: Database =
+    Database { file: "audio.sqlite3", migrations: &[include_str!("../migrations/audio/001_strikes.sql")] };
