@@ -4,6 +4,7 @@
 
 mod ledger;
 mod messages;
+mod keepsakes;
 mod report;
 
 use report::Report;
@@ -14,6 +15,7 @@ type Group = fn(&mut Report);
 const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
     ("messages", messages::run),
+    ("keepsakes", keepsakes::run),
 ];
 
 fn main() {

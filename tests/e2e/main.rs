@@ -3,3 +3,5 @@
 mod ledger;
 mod consent;
 mod messages;
+mod dwelling;
+mod claudio;

@@ -8,6 +8,8 @@ mod log;
 mod setup;
 mod messages;
 mod notes;
+mod dwelling;
+mod audio;
 mod servers;
 pub mod terminal;
 
@@ -37,6 +39,10 @@ enum Command {
     Messages(messages::Args),
     /// List held notes, and what became of each
     Notes(notes::Args),
+    /// Visit the dwelling, or sign its guestbook
+    Dwelling(dwelling::Args),
+    /// See what made a sound, or try the leitmotifs
+    Audio(audio::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -58,6 +64,8 @@ pub fn main() -> ExitCode {
         Command::Setup(args) => setup::run(app, args),
         Command::Messages(args) => messages::run(app, args),
         Command::Notes(args) => notes::run(app, args),
+        Command::Dwelling(args) => dwelling::run(app, args),
+        Command::Audio(args) => audio::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

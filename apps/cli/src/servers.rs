@@ -6,5 +6,7 @@ pub fn servers() -> Vec<Server> {
     vec![
         backchannel_ledger_server::server(),
         backchannel_messages_server::server(),
+        backchannel_dwelling_server::server(),
+        backchannel_claudio_server::server(None),
     ]
 }
