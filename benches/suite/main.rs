@@ -5,6 +5,7 @@
 mod ledger;
 mod messages;
 mod keepsakes;
+mod moving_in;
 mod report;
 
 use report::Report;
@@ -16,6 +17,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
     ("messages", messages::run),
     ("keepsakes", keepsakes::run),
+    ("moving_in", moving_in::run),
 ];
 
 fn main() {

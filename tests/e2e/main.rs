@@ -5,3 +5,4 @@ mod consent;
 mod messages;
 mod dwelling;
 mod claudio;
+mod moving_in;

@@ -10,6 +10,8 @@ mod messages;
 mod notes;
 mod dwelling;
 mod audio;
+mod import;
+mod moving_in;
 mod servers;
 pub mod terminal;
 
@@ -43,6 +45,8 @@ enum Command {
     Dwelling(dwelling::Args),
     /// See what made a sound, or try the leitmotifs
     Audio(audio::Args),
+    /// Bring in the data of self-expression or brane
+    Import(import::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -66,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Notes(args) => notes::run(app, args),
         Command::Dwelling(args) => dwelling::run(app, args),
         Command::Audio(args) => audio::run(app, args),
+        Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -9,6 +9,7 @@ pub static LEDGER: Database = Database {
     migrations: &[
         include_str!("../migrations/ledger/001_ledger.sql"),
         include_str!("../migrations/ledger/002_messages.sql"),
+        include_str!("../migrations/ledger/003_imports.sql"),
     ],
 };
 
