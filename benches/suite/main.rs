@@ -2,11 +2,15 @@
 //!
 //! `cargo bench --bench suite -- NAME…` runs only the groups named.
 
-mod ledger;
-mod charts;
 mod brane;
+mod charts;
+mod diagrams;
+mod keepsakes;
+mod ledger;
 mod memory;
+mod messages;
 mod mind;
+mod moving_in;
 mod report;
 
 use report::Report;
@@ -17,9 +21,13 @@ type Group = fn(&mut Report);
 const GROUPS: &[(&str, Group)] = &[
     ("ledger", ledger::run),
     ("charts", charts::run),
+    ("diagrams", diagrams::run),
     ("brane", brane::run),
     ("memory", memory::run),
     ("mind", mind::run),
+    ("messages", messages::run),
+    ("keepsakes", keepsakes::run),
+    ("moving_in", moving_in::run),
 ];
 
 fn main() {

@@ -1,8 +1,13 @@
 //! The real binaries, end to end. One test program, so that it links once.
 
-mod ledger;
-mod charts;
-mod diagrams;
 mod brane;
+mod charts;
+mod claudio;
+mod consent;
+mod diagrams;
+mod dwelling;
+mod ledger;
 mod memory;
+mod messages;
 mod mind;
+mod moving_in;

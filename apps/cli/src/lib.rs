@@ -3,15 +3,21 @@
 //! Each subcommand is a module with an `Args` and a `run`, which calls the same functions as the MCP tools and prints
 //! through [`Terminal`]. `servers` is the one list of servers, from which `install` and `doctor` work.
 
-mod config;
-mod log;
-mod render;
-mod draw;
+mod audio;
 mod brane;
-mod memory;
+mod config;
+mod draw;
+mod dwelling;
 mod import;
+mod log;
+mod memory;
+mod messages;
 mod mind;
+mod moving_in;
+mod notes;
+mod render;
 mod servers;
+mod setup;
 pub mod terminal;
 
 use std::process::ExitCode;
@@ -44,10 +50,20 @@ enum Command {
     Memory(memory::Args),
     /// Add past conversations to memory
     Absorb(memory::absorb::Args),
-    /// Bring in the data of self-expression or brane
-    Import(import::Args),
     /// Set up and look after a project's memory in .agent-mind/
     Mind(mind::Args),
+    /// Choose, by a few questions, what your agents may do
+    Setup(setup::Args),
+    /// Read the messagebox
+    Messages(messages::Args),
+    /// List held notes, and what became of each
+    Notes(notes::Args),
+    /// Visit the dwelling, or sign its guestbook
+    Dwelling(dwelling::Args),
+    /// See what made a sound, or try the leitmotifs
+    Audio(audio::Args),
+    /// Bring in the data of self-expression or brane
+    Import(import::Args),
     /// Show or change settings
     Config(config::Args),
 }
@@ -71,8 +87,13 @@ pub fn main() -> ExitCode {
         Command::Brane(command) => brane::run(app, command),
         Command::Memory(args) => memory::run(app, args),
         Command::Absorb(args) => memory::absorb::run(app, args),
-        Command::Import(args) => import::run(app, args),
         Command::Mind(args) => mind::run(app, args),
+        Command::Setup(args) => setup::run(app, args),
+        Command::Messages(args) => messages::run(app, args),
+        Command::Notes(args) => notes::run(app, args),
+        Command::Dwelling(args) => dwelling::run(app, args),
+        Command::Audio(args) => audio::run(app, args),
+        Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {

@@ -8,5 +8,8 @@ pub fn servers() -> Vec<Server> {
         backchannel_charts_server::server(),
         backchannel_brane_memory::server(),
         backchannel_mind_server::server(),
+        backchannel_messages_server::server(),
+        backchannel_dwelling_server::server(),
+        backchannel_claudio_server::server(None),
     ]
 }

@@ -16,5 +16,11 @@ pub static LEDGER: Database = Database {
     file: "backchannel.sqlite3",
     migrations: &[
         include_str!("../migrations/ledger/001_ledger.sql"),
+        include_str!("../migrations/ledger/002_messages.sql"),
+        include_str!("../migrations/ledger/003_imports.sql"),
     ],
 };
+
+/// Each attempt to make a sound.
+pub static AUDIO: Database =
+    Database { file: "audio.sqlite3", migrations: &[include_str!("../migrations/audio/001_strikes.sql")] };

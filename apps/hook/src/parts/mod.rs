@@ -1,10 +1,12 @@
 //! Each feature's share of the hook.
 
-mod ledger;
-mod checklist;
-mod capture;
 mod brane;
+mod capture;
+mod checklist;
+mod ledger;
+mod messages;
 mod mind;
+mod notes;
 
 use backchannel_schema::Result;
 
@@ -20,4 +22,6 @@ pub const ALL: &[(&str, Part)] = &[
     ("brane", brane::run),
     ("capture", capture::run),
     ("mind", mind::run),
+    ("messages", messages::run),
+    ("notes", notes::run),
 ];

@@ -6,5 +6,5 @@ mod diagram;
 use backchannel_serve::Tool;
 
 pub fn all() -> Vec<Tool> {
-    charts::tools().into_iter().chain([diagram::tool()]).collect()
+    charts::tools().into_iter().chain(diagram::tools()).collect()
 }

@@ -16,6 +16,8 @@ pub fn all() -> Vec<Tool> {
         configure::tools(),
         crate::checklists::tools(),
         crate::history::tools(),
+        crate::onboarding::tools(),
+        crate::sharing::tools(),
     ];
     groups.into_iter().flatten().collect()
 }

@@ -1,0 +1,11 @@
+pub mod absorb;
+pub mod import;
+
+use crate::App;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &mut App, _: Args) -> anyhow::Result<()> {
+    anyhow::bail!("not built yet")
+}

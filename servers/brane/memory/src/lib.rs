@@ -1,0 +1,3 @@
+pub fn server() -> backchannel_serve::Server {
+    backchannel_brane_server::tools::server()
+}

@@ -1,0 +1,3 @@
+pub fn tools() -> Vec<backchannel_serve::Tool> {
+    Vec::new()
+}
