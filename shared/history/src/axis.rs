@@ -29,6 +29,13 @@ impl Axis {
         Self::labelled(title, 0.0..f64::from(steps * step), ticks)
     }
 
+    /// Percentages on both sides of zero, out to a round number that is at least `most`.
+    pub fn either_way(title: &'static str, most: f64) -> Self {
+        let end = [20.0, 40.0, 60.0, 80.0].into_iter().find(|&end| end >= most).unwrap_or(100.0);
+        let label = |at: f64| if at == 0.0 { "0".into() } else { format!("{at:+}%").replace('-', "−") };
+        Self::labelled(title, -end..end, [-end, -end / 2.0, 0.0, end / 2.0, end].map(|at| (at, label(at))))
+    }
+
     /// From the first to the `last`.
     pub fn ordinal(title: &'static str, last: u32) -> Self {
         let step = round_step(f64::from(last) / 8.0);
@@ -101,6 +108,7 @@ mod tests {
     fn counts_get_whole_round_ticks() {
         assert_eq!(labels(Axis::counting("", 0.0, "%")), "0% | 1%");
         assert_eq!(labels(Axis::counting("", 4200.0, "")), "0 | 1,000 | 2,000 | 3,000 | 4,000 | 5,000");
+        assert_eq!(labels(Axis::either_way("", 37.0)), "−40% | −20% | 0 | +20% | +40%");
         assert_eq!(labels(Axis::ordinal("", 23)), "1 | 5 | 10 | 15 | 20");
     }
 

@@ -62,7 +62,8 @@ pub(crate) fn of(history: &History, chart: Chart) -> Vec<Panel> {
         Chart::Checklist => &[checklists],
         Chart::Calibration => &[calibration],
     };
-    panels.iter().map(|panel| panel(history)).collect()
+    let history = history.without_empty_start();
+    panels.iter().map(|panel| panel(&history)).collect()
 }
 
 /// How much of its slot a bar fills, when there are `slots` of them. Gaps under a pixel wide would show as stripes.
@@ -117,8 +118,8 @@ fn delta(history: &History) -> Panel {
             layer("down", ORANGE, lane(|day| day.down, -1.0)),
             layer(format!("{ROLLING_DAYS}-day mean of up − down"), SLATE, mean),
         ];
-        let ticks = [(-100.0, "−100%"), (-50.0, "−50%"), (0.0, "0"), (50.0, "+50%"), (100.0, "+100%")];
-        let y = Axis::labelled("Share of deltas", -100.0..100.0, ticks.map(|(at, label)| (at, label.into())));
+        let longer_lane = daily(history, |day| (f64::from(day.up.max(day.down)), with_delta(day)));
+        let y = Axis::either_way("Share of deltas", longer_lane.iter().map(|(_, share)| *share).fold(0.0, f64::max));
         let [up, steady, down] =
             [history.total(|day| day.up), history.total(|day| day.steady), history.total(|day| day.down)].map(grouped);
         (format!("{up} up, {steady} steady, {down} down"), Plot { x: Axis::dates("Day", history), y, layers })
@@ -186,7 +187,11 @@ fn calibration(history: &History) -> Panel {
     let (hits, misses) = (history.total(|day| day.hits), history.total(|day| day.misses));
     Panel::new("Forecast calibration", hits + misses > 0, || {
         let share = |day: &Day| (f64::from(day.hits), day.hits + day.misses);
-        let weeks = history.weeks().filter_map(|(start, days)| Some((middle(start, days), rate(days, share)?)));
+        // A week's dot sits on its last resolution, so that it never comes before the line that sums it.
+        let weeks = history.weeks().filter_map(|(start, days)| {
+            let last = days.iter().rposition(|day| day.hits + day.misses > 0)?;
+            Some(((start + last) as f64, rate(days, share)?))
+        });
         let so_far = history.days().iter().enumerate().scan(Day::default(), |sum, (index, day)| {
             (sum.hits, sum.misses) = (sum.hits + day.hits, sum.misses + day.misses);
             Some(rate(&[*sum], share).map(|rate| (index as f64, rate)))
@@ -284,7 +289,20 @@ mod tests {
     fn void_forecasts_do_not_move_the_hit_rate() {
         let panel = calibration(&history(&[(18, Day { hits: 3, misses: 1, voids: 9, ..Day::default() })]));
         assert_eq!(panel.note, "75%: 3 hits, 1 miss, 9 void");
-        assert_eq!(marks(panel)[1], Marks::Line(vec![vec![(18.0, 75.0), (19.0, 75.0)]]));
+        assert_eq!(
+            marks(panel),
+            [Marks::Dots(vec![(18.0, 75.0)]), Marks::Line(vec![vec![(18.0, 75.0), (19.0, 75.0)]])]
+        );
+    }
+
+    #[test]
+    fn dates_start_at_the_first_entry_but_span_two_weeks_at_least() {
+        let days_shown = |first| {
+            let history = history(&[(first, Day { signatures: 1, ..Day::default() })]);
+            let span = of(&history, Chart::Uncertain).remove(0).plot.unwrap().x.span;
+            span.end - span.start
+        };
+        assert_eq!([0, 3, 19].map(days_shown), [20.0, 17.0, 14.0]);
     }
 
     #[test]

@@ -2,6 +2,9 @@
 
 use chrono::{Datelike, Days, NaiveDate};
 
+/// A date axis keeps this many days even when they are empty, so that one day's bar does not fill a panel.
+const FEWEST_DAYS: usize = 14;
+
 /// Counts for each local day of a period.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct History {
@@ -60,6 +63,13 @@ impl History {
     /// How many weeks have a turn or a need in them.
     pub fn need_weeks(&self) -> usize {
         self.weeks().filter(|(_, days)| days.iter().any(|day| day.turns + day.needs > 0)).count()
+    }
+
+    /// The same counts without the empty days before the first, which would squeeze a young ledger against the edge.
+    pub(crate) fn without_empty_start(&self) -> Self {
+        let empty = self.days.iter().take_while(|day| **day == Day::default()).count();
+        let start = empty.min(self.days.len().saturating_sub(FEWEST_DAYS));
+        Self { first: self.date(start), days: self.days[start..].to_vec(), ..self.clone() }
     }
 
     pub(crate) fn date(&self, index: usize) -> NaiveDate {

@@ -1,5 +1,5 @@
 //! The history picture: `tally` counts the entries of a period, `backchannel-history` draws them, and `file` saves the
-//! result.
+//! result. [`picture`] gives the PNG as bytes, and [`draw`] as a file.
 
 mod file;
 mod tally;
@@ -30,18 +30,37 @@ pub struct Request {
     pub series_key: Option<String>,
 }
 
-/// Where the picture is, and how much it shows.
+impl Default for Request {
+    fn default() -> Self {
+        Self { days: DEFAULT_DAYS, chart: Chart::Dashboard, scale: Scale::default(), project: None, series_key: None }
+    }
+}
+
+/// How much a picture shows.
 #[derive(Debug, Serialize)]
-pub struct Rendered {
-    pub path: PathBuf,
+pub struct Shown {
     pub days: u32,
     pub signatures: u32,
     pub need_weeks: usize,
     pub checklist_series: usize,
 }
 
-/// Draws the period that ends `now`, and saves it.
-pub fn draw(ledger: &Store, request: &Request, destination: &Destination, now: Stamp) -> Result<Rendered> {
+#[derive(Debug)]
+pub struct Picture {
+    pub png: Vec<u8>,
+    pub shown: Shown,
+}
+
+/// A picture that has been saved.
+#[derive(Debug, Serialize)]
+pub struct Rendered {
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub shown: Shown,
+}
+
+/// Draws the period that ends `now`. It writes nothing, and a ledger that does not exist yet draws as an empty one.
+pub fn picture(ledger: &Store, request: &Request, now: Stamp) -> Result<Picture> {
     let days = request.days;
     if !(1..=MOST_DAYS).contains(&days) {
         refuse!("`days` is {days}; give 1 to {MOST_DAYS}");
@@ -54,11 +73,13 @@ pub fn draw(ledger: &Store, request: &Request, destination: &Destination, now: S
     let scope = format!("hours and days in local time{}", of_project.unwrap_or_default());
     let png =
         render(&history, request.chart, request.scale, &scope).map_err(|error| Error::Refused(error.to_string()))?;
-    Ok(Rendered {
-        path: destination.save(ledger.home(), &png, now)?,
-        days,
-        signatures: history.total(|day| day.signatures),
-        need_weeks: history.need_weeks(),
-        checklist_series: history.series.len(),
-    })
+    let signatures = history.total(|day| day.signatures);
+    let shown = Shown { days, signatures, need_weeks: history.need_weeks(), checklist_series: history.series.len() };
+    Ok(Picture { png, shown })
+}
+
+/// Draws the period that ends `now`, and saves it.
+pub fn draw(ledger: &Store, request: &Request, destination: &Destination, now: Stamp) -> Result<Rendered> {
+    let Picture { png, shown } = picture(ledger, request, now)?;
+    Ok(Rendered { path: destination.save(ledger.home(), &png, now)?, shown })
 }

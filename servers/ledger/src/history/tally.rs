@@ -85,7 +85,7 @@ fn count_turns(
     Ok(())
 }
 
-/// The series with most points in the period, or only the one named.
+/// The series with most points in the period, or only the one named. Of equals, the one updated last comes first.
 fn busiest_series(
     ledger: &Connection,
     standings: &Standings,
@@ -93,20 +93,63 @@ fn busiest_series(
     period: &Period,
 ) -> Result<Vec<Series>> {
     let mut select = ledger.prepare_cached(
-        "SELECT id, series_key, percent FROM entries INDEXED BY entries_by_series
+        "SELECT id, ts_ms, series_key, percent FROM entries INDEXED BY entries_by_series
          WHERE series_key IS NOT NULL AND (?3 IS NULL OR series_key = ?3) AND ts_ms BETWEEN ?1 AND ?2
            AND percent BETWEEN 0 AND 100
          ORDER BY series_key, ts_ms, id",
     )?;
-    let mut all: BTreeMap<String, Vec<u8>> = BTreeMap::new();
+    let mut all: BTreeMap<String, (i64, Vec<u8>)> = BTreeMap::new();
     for row in select.query_map((period.start(), period.end(), key), |row| row.try_into())? {
-        let (id, key, percent) = row?;
+        let (id, at, key, percent) = row?;
         if !standings.is_retracted(id) {
-            all.entry(key).or_default().push(percent);
+            let (updated, percents) = all.entry(key).or_default();
+            *updated = at;
+            percents.push(percent);
         }
     }
-    let mut series: Vec<Series> = all.into_iter().map(|(key, percents)| Series { key, percents }).collect();
-    series.sort_by_key(|series| Reverse(series.percents.len()));
-    series.truncate(MOST_SERIES);
-    Ok(series)
+    let mut all = Vec::from_iter(all);
+    all.sort_by_key(|(_, (updated, percents))| Reverse((percents.len(), *updated)));
+    Ok(all.into_iter().take(MOST_SERIES).map(|(key, (_, percents))| Series { key, percents }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use backchannel_schema::databases::LEDGER;
+    use backchannel_schema::{Home, Store};
+
+    use super::*;
+
+    /// The history of the last week, from rows of (hours ago, offset in minutes, channel, series key).
+    fn tallied(now: Stamp, rows: &[(i64, i32, &str, Option<&str>)]) -> History {
+        let folder = tempfile::tempdir().unwrap();
+        let period = now.days_before(7)..=now;
+        let mut history = History::new(period.start().utc().date_naive(), now.utc().date_naive());
+        let insert = "INSERT INTO entries (uuid, ts_ms, utc_offset_minutes, source, session, channel, text, stem,
+                          series_key, percent, plugin_version)
+                      VALUES ('', ?1 - ?2 * 3600000, ?3, 'tool', 's', ?4, '', 'flow', ?5, 50, '')";
+        let filled = Store::new(&Home::at(folder.path()), &LEDGER).write(|ledger| {
+            for &(hours, offset, channel, key) in rows {
+                ledger.execute(insert, (now, hours, offset, channel, key))?;
+            }
+            count(ledger, &Request::default(), &period, &mut history)
+        });
+        filled.map(|()| history).unwrap()
+    }
+
+    #[test]
+    fn an_entry_counts_in_the_hour_and_day_of_its_own_clock() {
+        let now = Stamp::now();
+        let history =
+            tallied(now, &[(72, -720, "signature", None), (72, 720, "signature", None), (200, 0, "signature", None)]);
+        assert_eq!(history.stems[0].1[(now.utc().hour() as usize + 12) % 24], 2);
+        let days: Vec<_> = history.days().iter().map(|day| day.signatures).filter(|&count| count > 0).collect();
+        assert_eq!(days, [1, 1]);
+    }
+
+    #[test]
+    fn the_busiest_series_come_first_and_then_the_latest() {
+        let rows = [(9, "long"), (8, "long"), (7, "a"), (6, "b"), (5, "c"), (4, "d"), (3, "e")];
+        let history = tallied(Stamp::now(), &rows.map(|(hours, key)| (hours, 0, "checklist", Some(key))));
+        assert_eq!(history.series.iter().map(|series| &*series.key).collect::<Vec<_>>(), ["long", "e", "d", "c", "b"]);
+    }
 }

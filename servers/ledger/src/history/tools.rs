@@ -3,7 +3,7 @@ use backchannel_serve::{Call, Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Chart, DEFAULT_DAYS, Destination, Rendered, Request, Scale, draw};
+use super::{Chart, DEFAULT_DAYS, Destination, Rendered, Request, Scale, Shown, draw};
 
 pub fn tools() -> Vec<Tool> {
     let about = "Draw the ledger's last days (default 90) as a PNG. Returns its path; read that file to see it.";
@@ -34,7 +34,7 @@ fn render_history_png(call: &Call, args: Args) -> Result<String> {
     let [project, series_key] = [args.project, args.series_key].map(|name| name.filter(|name| !name.trim().is_empty()));
     let (days, chart) = (args.days.unwrap_or(DEFAULT_DAYS), args.chart.unwrap_or(Chart::Dashboard));
     let request = Request { days, chart, scale, project, series_key };
-    let Rendered { path, days, signatures, need_weeks, checklist_series } =
+    let Rendered { path, shown: Shown { days, signatures, need_weeks, checklist_series } } =
         draw(&call.ledger, &request, &destination, call.now)?;
     Ok(format!(
         "{}\n{signatures} signatures, {need_weeks} need weeks, {checklist_series} checklist series in the last {days} days",

@@ -3,6 +3,7 @@
 mod checker;
 mod drawings;
 mod properties;
+mod reference;
 
 use backchannel_charts::digest::{Digest, Unit};
 use backchannel_charts::profile::Profile;
