@@ -35,8 +35,10 @@ fn mark_unknown_tags(source: &str) -> String {
     let mut marked = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let name = piece.trim_start_matches('/').split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-        let is_tag = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && piece.split(['"', '\n', ']']).next().is_some_and(|rest| rest.contains('>') || rest.ends_with('='));
+        // In `A{i<n} --> B` the label ends before any `>`, so that is a comparison.
+        let in_label = piece.split(['"', '\n', ']', '}', ')', '|']).next().unwrap_or_default();
+        let opens_attribute = in_label.ends_with('=') && piece[in_label.len()..].starts_with('"');
+        let is_tag = name.starts_with(|c: char| c.is_ascii_alphabetic()) && (in_label.contains('>') || opens_attribute);
         let known = LABEL_TAGS.iter().any(|known| name.eq_ignore_ascii_case(known));
         marked.extend([if is_tag && !known { UNKNOWN_TAG } else { "<" }, piece]);
     }

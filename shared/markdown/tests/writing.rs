@@ -109,6 +109,29 @@ fn a_sound_flowchart_is_silent() {
 }
 
 #[test]
+fn a_comparison_in_a_label_is_no_tag() {
+    for line in ["A{i<n} --> B", "A(x<y) --> B", "A -->|x<y| B --> C", "A[x<y] --> B", "A[\"x<y\"] --> B"] {
+        assert_warns(&mermaid(&format!("flowchart TD\n{line}")), &[]);
+    }
+}
+
+#[test]
+fn each_shape_and_link_of_the_dialect_is_silent() {
+    let chart = "%% note\ngraph RL\na[x] --> b(x) <--> c([x]) -.-> d[[x]] ==> e[(x)] <==> f((x)) --- g{x}\n\
+                 h{{x}} -- text --> i>x] & j:::key\nstyle a fill:#f9f,stroke-dasharray:5 5\nclassDef key color:red";
+    assert_warns(&mermaid(chart), &[]);
+}
+
+#[test]
+fn each_other_type_of_diagram_is_unsupported_rather_than_broken() {
+    let types = "classDiagram stateDiagram erDiagram gantt gitGraph journey timeline mindmap quadrantChart \
+                 xychart-beta requirementDiagram C4Context sankey-beta block-beta";
+    for other in types.split(' ') {
+        assert_warns(&mermaid(other), &[(Kind::DiagramUnsupported, 3, other)]);
+    }
+}
+
+#[test]
 fn a_diagram_that_cannot_be_drawn_falls_back_to_its_source() {
     for other in ["sequenceDiagram\nA->>B: hi", "pie\n\"a\": 1", "stateDiagram-v2\n[*] --> A", "sequenceDiagram\n???"] {
         assert_warns(&mermaid(other), &[(Kind::DiagramUnsupported, 3, other)]);
