@@ -179,15 +179,16 @@ fn matching(db: &Connection, active: &Active, filter: &Filter) -> Result<Vec<Nar
             }
         }
     } else {
-        // Rows of other folds are passed over in SQL, where that is cheapest.
+        // Archived rows, and those of other folds, are passed over in SQL, where that is cheapest.
         let mut select = db.prepare_cached(&format!(
             "SELECT {COLUMNS} FROM narratives WHERE brane = ?1 AND last_activity >= ?2
-             AND (?3 = '[]' OR fold IN (SELECT value FROM json_each(?3))) ORDER BY last_activity DESC"
+             AND (?4 OR NOT archived) AND (?3 = '[]' OR fold IN (SELECT value FROM json_each(?3))) ORDER BY last_activity DESC"
         ))?;
         let folds = serde_json::json!(filter.folds).to_string();
         for brane in &branes {
             let enough = found.len().saturating_add(filter.offset).saturating_add(filter.limit);
-            let mut rows = select.query_map(params![brane, filter.since, folds], narratives::from_row)?;
+            let mut rows =
+                select.query_map(params![brane, filter.since, folds, filter.archived], narratives::from_row)?;
             while found.len() < enough
                 && let Some(narrative) = rows.next().transpose()?
             {

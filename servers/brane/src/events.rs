@@ -91,7 +91,7 @@ pub fn append(tx: &Transaction, nid: &Nid, event: NewEvent) -> Result<i64> {
 /// Appends events in order and returns the narrative's last seq.
 pub fn append_all<'a>(tx: &Transaction, nid: &Nid, events: impl IntoIterator<Item = NewEvent<'a>>) -> Result<i64> {
     let mut last = last_seq(tx, nid)?;
-    let mut latest = Millis::MIN;
+    let (mut earliest, mut latest) = (Millis::MAX, Millis::MIN);
     let mut insert = tx.prepare_cached(
         "INSERT INTO events (narrative, seq, time, type, source, content, content_type, re, payloads, mentions, meta,
                              import_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -113,10 +113,13 @@ pub fn append_all<'a>(tx: &Transaction, nid: &Nid, events: impl IntoIterator<Ite
             event.import_key,
         ])?;
         last = last.max(seq);
-        latest = latest.max(event.time);
+        (earliest, latest) = (earliest.min(event.time), latest.max(event.time));
     }
-    tx.prepare_cached("UPDATE narratives SET last_seq = ?, last_activity = max(last_activity, ?) WHERE id = ?")?
-        .execute(params![last, latest, nid])?;
+    tx.prepare_cached(
+        "UPDATE narratives SET last_seq = ?, created_at = min(created_at, ?), last_activity = max(last_activity, ?)
+         WHERE id = ?",
+    )?
+    .execute(params![last, earliest, latest, nid])?;
     Ok(last)
 }
 

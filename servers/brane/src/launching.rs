@@ -75,8 +75,8 @@ pub fn spawn(brane: &Brane, spawn: &Spawn, config: &Config, now: Millis) -> Resu
     problems.check_text("role", &role, LONGEST_ROLE);
     problems.add_if(role.contains(char::is_control), "`role` must be one line");
     problems.into_result()?;
-    let ready = Ready::check(host, folder, prompt)?;
     tmux::check_installed()?;
+    let ready = Ready::check(host, folder, prompt)?;
     let place = Place::new(&Project::containing(folder), Some(folder), config);
     let session = launch::takes_session_id(host).then(|| uuid::Uuid::new_v4().to_string());
     let fork = Vec::from_iter(re.map(|earlier| json!(format!("{}:{}", earlier.id, earlier.last_seq))));

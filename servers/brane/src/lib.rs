@@ -11,17 +11,19 @@
 //!   agent that is not listening.
 //! - Agents: [`agents`] gives a session its narrative, [`launching`] starts hosts under [`tmux`], and [`activity`],
 //!   [`operator`] and [`reservations`] say who is doing what. [`protocols`] are the texts that they follow.
+//! - Forgetting: [`erasure`] is the only way that an event changes or goes, on the person's order.
 //!
 //! [`tools`] is the MCP face of all this.
 
 pub mod activity;
 pub mod agents;
+mod beacons;
 pub mod bells;
 pub mod branes;
 pub mod cursors;
 pub mod delivery;
+pub mod erasure;
 pub mod events;
-mod fifo;
 pub mod inbox;
 pub mod launching;
 pub mod listening;
@@ -57,12 +59,12 @@ pub struct Brane {
 
 impl Brane {
     pub fn new(home: &Home) -> Self {
-        Self { store: Store::new(home, &databases::BRANE), bells: Bells::new(home.path()) }
+        Self { store: Store::new(home, &databases::BRANE), bells: Bells::new(home) }
     }
 
     /// For the hook, which must not keep a host waiting.
     pub fn hurried(home: &Home) -> Self {
-        Self { store: Store::hurried(home, &databases::BRANE), bells: Bells::new(home.path()) }
+        Self { store: Store::hurried(home, &databases::BRANE), bells: Bells::new(home) }
     }
 
     pub fn home(&self) -> &Home {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use backchannel_schema::{Error, Result};
+use backchannel_schema::Result;
 use serde::Serialize;
 
 use crate::bells::Bells;
@@ -33,7 +33,7 @@ pub fn wait(brane: &Brane, request: &Request, longest: Duration, interrupt: &dyn
         return done(page, false);
     }
     let watched = request.cursors.iter().map(|cursor| &cursor.nid).chain([&request.reader]);
-    let bell = brane.bells.hang(watched).map_err(|error| Error::file(brane.home().join("run"), error))?;
+    let bell = brane.bells.hang(watched)?;
     interrupt.wake(&brane.bells, &request.reader);
     loop {
         page = read()?;

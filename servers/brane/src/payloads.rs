@@ -20,6 +20,15 @@ pub fn locate(home: &Home, name: &str) -> PathBuf {
     path
 }
 
+/// Removes a stored payload, if it is still there.
+pub(crate) fn remove(home: &Home, name: &str) -> Result<()> {
+    let path = locate(home, name);
+    match fs::remove_file(&path) {
+        Err(error) if path.is_file() => Err(Error::file(&path, error)),
+        _ => Ok(()),
+    }
+}
+
 /// Opens each file to be attached, or says all that is wrong. `reach` gives the real path of one that may be read.
 pub fn open(paths: &[PathBuf], reach: impl Fn(&Path) -> Result<PathBuf>) -> Result<Vec<(PathBuf, File)>> {
     if paths.len() > MOST_FILES {
@@ -65,7 +74,10 @@ impl<'a> Copies<'a> {
         for (path, file) in files {
             copies.add(nid, extension(&path), file, now).map_err(|error| Error::file(&path, error))?;
         }
-        File::open(&folder).and_then(|folder| folder.sync_all()).map_err(|error| Error::file(&folder, error))?;
+        // Windows cannot open a folder as a file, and keeps its entries without being asked.
+        if cfg!(unix) {
+            File::open(&folder).and_then(|folder| folder.sync_all()).map_err(|error| Error::file(&folder, error))?;
+        }
         Ok(copies)
     }
 
@@ -96,7 +108,7 @@ impl<'a> Copies<'a> {
 impl Drop for Copies<'_> {
     fn drop(&mut self) {
         for name in &self.names {
-            let _ = fs::remove_file(locate(self.home, name));
+            let _ = remove(self.home, name);
         }
     }
 }

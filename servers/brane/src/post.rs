@@ -144,7 +144,9 @@ fn check(message: &Message) -> Result<()> {
     if let Some(summary) = message.summary.filter(|summary| !summary.trim().is_empty()) {
         problems.check_text("meta.summary", summary, LONGEST_SUMMARY);
     }
-    let is_reference = |item: &Value| item.is_u64() || item.as_str().is_some_and(|text| text.len() <= 100);
+    let is_reference = |item: &Value| {
+        item.is_u64() || item.as_str().is_some_and(|text| text.len() <= 100 && !text.contains(char::is_control))
+    };
     if message.re.len() > MOST_REFERENCES || !message.re.iter().all(is_reference) {
         problems
             .add(format!("`re` takes up to {MOST_REFERENCES} items, each a seq like 42, or \"nid:seq\", or \"nid\""));

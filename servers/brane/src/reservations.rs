@@ -27,7 +27,7 @@ impl FoldPath {
         let path = resolve(&cwd.join(path));
         let nearest = Project::containing(&path);
         let root = if nearest.repository == project.repository { &nearest.root } else { &project.root };
-        let inside = path.strip_prefix(root).ok()?.to_string_lossy().into_owned();
+        let inside = path.strip_prefix(root).ok()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         Some(Self(if inside.is_empty() { ".".to_owned() } else { inside }))
     }
 
@@ -46,6 +46,10 @@ impl FoldPath {
 
     fn covers(&self, other: &Self) -> bool {
         self.0 == "." || other.0.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    fn overlaps(&self, others: &[Self]) -> bool {
+        others.iter().any(|other| self.covers(other) || other.covers(self))
     }
 
     pub fn as_str(&self) -> &str {
@@ -99,8 +103,7 @@ pub fn in_fold(db: &Connection, fold: &str, now: Millis) -> rusqlite::Result<Vec
 
 /// Those of `held` that are not `nid`'s, and that cover one of `paths` or lie under it.
 pub fn clashes(mut held: Vec<Reservation>, nid: &Nid, paths: &[FoldPath]) -> Vec<Reservation> {
-    let overlaps = |claim: &FoldPath| paths.iter().any(|path| claim.covers(path) || path.covers(claim));
-    held.retain(|claim| claim.holder != *nid && overlaps(&claim.path));
+    held.retain(|claim| claim.holder != *nid && claim.path.overlaps(paths));
     held
 }
 
@@ -131,13 +134,21 @@ pub fn claim(
     Ok(clashes)
 }
 
-/// Gives up `nid`'s claims on or under `paths`, or all its claims if there are none, and returns them.
-pub fn release(tx: &Transaction, (fold, nid): (&str, &Nid), paths: &[FoldPath], now: Millis) -> Result<Vec<FoldPath>> {
+/// Gives up `nid`'s claims on or under `paths`, or all its claims if there are none, and returns them. The claims of
+/// an agent that has ended, and so cannot be asked, go too if they are in the way of `paths`.
+pub fn release(
+    tx: &Transaction,
+    (fold, nid): (&str, &Nid),
+    paths: &[FoldPath],
+    active: &Active,
+    now: Millis,
+) -> Result<Vec<FoldPath>> {
     let mut released = Vec::new();
     for Reservation { path, holder, .. } in in_fold(tx, fold, now)? {
-        if holder == *nid && (paths.is_empty() || paths.iter().any(|given| given.covers(&path))) {
+        let is_own = holder == *nid && (paths.is_empty() || paths.iter().any(|given| given.covers(&path)));
+        if is_own || (holder != *nid && !active.contains(&holder) && path.overlaps(paths)) {
             let delete = "DELETE FROM reservations WHERE fold = ? AND path = ? AND narrative = ?";
-            tx.prepare_cached(delete)?.execute(params![fold, path.0, nid])?;
+            tx.prepare_cached(delete)?.execute(params![fold, path.0, holder])?;
             released.push(path);
         }
     }

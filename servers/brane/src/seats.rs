@@ -1,19 +1,17 @@
 //! Which narratives are active.
 //!
-//! Each brane server holds a [`Pulse`], a pipe named for its host process. A *seat* says that a host process is on a
+//! Each brane server holds a [`Pulse`], a beacon named for its host process. A *seat* says that a host process is on a
 //! narrative. A hook makes one with no server named, and it counts while that host has a live server that is not on
 //! another narrative. A server's first call puts its own name on the seat, and from then it counts while that server
 //! lives. So nothing has to be cleaned up for an agent to read as ended.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::path::PathBuf;
 
 use backchannel_hosts::Process;
 use backchannel_schema::Home;
 use rusqlite::{Connection, Result, Transaction, params};
 
-use crate::fifo::{self, Held};
+use crate::beacons::{self, Held};
 use crate::{Millis, Nid};
 
 /// How long a hook's seat is kept while its host has no server, which may still be starting.
@@ -29,29 +27,27 @@ impl HostKey {
     }
 }
 
-fn folder(home: &Home) -> PathBuf {
-    home.join("run/servers")
-}
+const FOLDER: &str = "run/servers";
 
 /// A server's sign of life.
 #[derive(Debug)]
 pub struct Pulse {
-    pipe: Held,
+    beacon: Held,
     host: HostKey,
 }
 
 impl Pulse {
-    pub fn start(home: &Home, host: HostKey) -> io::Result<Self> {
-        Ok(Self { pipe: Held::new(&folder(home), [host.0.as_str()])?, host })
+    pub fn start(home: &Home, host: HostKey) -> backchannel_schema::Result<Self> {
+        Ok(Self { beacon: Held::new(home, FOLDER, [host.0.as_str()])?, host })
     }
 
     /// False once its name has been deleted, as when the person clears the data directory.
     pub fn is_visible(&self) -> bool {
-        self.pipe.is_named()
+        self.beacon.is_named()
     }
 
     pub fn sitter(&self) -> Sitter<'_> {
-        Sitter::Server { host: &self.host, id: &self.pipe.id }
+        Sitter::Server { host: &self.host, id: &self.beacon.id }
     }
 }
 
@@ -114,7 +110,7 @@ pub(crate) fn leave(tx: &Transaction, nid: &Nid, host: &str) -> Result<()> {
 /// The ids of the live servers of each host process.
 fn live_servers(home: &Home) -> BTreeMap<String, Vec<String>> {
     let mut hosts = BTreeMap::<_, Vec<_>>::new();
-    for server in fifo::open_live(&folder(home), |_| true) {
+    for server in beacons::live(home, FOLDER, |_| true) {
         hosts.entry(server.topic).or_default().push(server.id);
     }
     hosts

@@ -1,9 +1,8 @@
 //! `spawn`, `revive` and `attach`.
 
-use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use backchannel_brane_server::agents::KEEPER;
 use backchannel_brane_server::launching::{self, Revival, Revive, Spawn};
 use backchannel_brane_server::seats::Active;
@@ -144,5 +143,6 @@ pub fn attach(app: &mut App, brane: &Brane, args: AttachArgs) -> Result<()> {
 
 fn enter(app: &mut App, pane: &Nid) -> Result<()> {
     app.terminal.flush()?;
-    Err(tmux::explain(tmux::attach(pane).exec()).into())
+    ensure!(tmux::attach(pane).status().map_err(tmux::explain)?.success(), "tmux could not attach to {pane}");
+    Ok(())
 }

@@ -3,10 +3,11 @@ use std::path::Path;
 use backchannel_brane_server::agents::{self, Arrival, Place};
 use backchannel_brane_server::reservations::FoldPath;
 use backchannel_brane_server::seats::{HostKey, Sitter};
-use backchannel_brane_server::{Brane, launching, notices, post};
+use backchannel_brane_server::{Brane, launching, notices, post, sessions};
 use backchannel_hosts::event::{Kind, Start};
 use backchannel_hosts::launch;
 use backchannel_schema::Result;
+use backchannel_schema::turns::{self, Mark};
 
 use crate::{Moment, Response};
 
@@ -25,6 +26,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
         Kind::BeforeTool | Kind::AfterTool if edited.is_empty() && (!hears_news || hands_news(event.tool_name())) => {
             return Ok(());
         }
+        Kind::Stop { retry: false } => return tell_before_stopping(moment, &brane, response),
         Kind::SessionStart(_) | Kind::Prompt | Kind::BeforeTool | Kind::AfterTool | Kind::Permission => {}
         _ => return Ok(()),
     }
@@ -50,6 +52,20 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
         notices::news(&brane, &nid, |notice| response.tell_model(notice), now)?;
     }
     Ok(())
+}
+
+/// What came after the turn's last hooked tool would otherwise wait for a prompt that may be hours away.
+fn tell_before_stopping(moment: &Moment, brane: &Brane, response: &mut Response) -> Result<()> {
+    let Some(turn) = moment.caller.turn.as_ref().filter(|_| moment.may_ask) else { return Ok(()) };
+    let known =
+        brane.store.peek(|db| Ok(sessions::narrative_of(db, moment.event.host.as_str(), moment.caller.session())?))?;
+    let Some(nid) = known.flatten() else { return Ok(()) };
+    let tell = |notice: &str| {
+        // A turn is blocked only once.
+        let may_block = moment.ledger.read(|ledger| turns::has_mark(ledger, turn, Mark::Blocked)).is_ok_and(|had| !had);
+        may_block.then(|| response.object(notice.to_owned())).is_some()
+    };
+    notices::news(brane, &nid, tell, moment.now.0)
 }
 
 /// Whether the tool is one whose own reply brings the news.

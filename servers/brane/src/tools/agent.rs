@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use backchannel_hosts::{Caller, Evidence, Host};
-use backchannel_schema::{Error, Result, Stamp};
+use backchannel_schema::{Result, Stamp};
 use backchannel_serve::{Call, Cancel, Context};
 
 use crate::agents::{self, Arrival, EXTERNAL, Place};
@@ -17,6 +17,32 @@ pub struct Running {
     pub brane: Arc<Brane>,
     host: HostKey,
     life: Mutex<Life>,
+    outgoing: Arc<Outgoing>,
+}
+
+/// What the replies now on their way out hand over. It is recorded only once they have gone, so that a server killed in
+/// between repeats events and loses none.
+struct Outgoing {
+    brane: Arc<Brane>,
+    deliveries: Mutex<Vec<Delivery>>,
+}
+
+impl Outgoing {
+    fn record(&self) {
+        let mut deliveries = self.deliveries.lock().unwrap_or_else(PoisonError::into_inner);
+        for delivery in deliveries.drain(..) {
+            // Unsynced, and its failure is passed over, since losing it only repeats events.
+            let _ = self.brane.store.jot(|tx| Ok(delivery.record(tx, Stamp::now().0)?));
+        }
+    }
+
+    fn take_back(&self, delivery: &Delivery) {
+        self.record();
+        match self.brane.store.write(|tx| Ok(delivery.take_back(tx)?)) {
+            Ok(()) => self.brane.bells.ring([&delivery.reader]),
+            Err(error) => eprintln!("the events of a cancelled call still count as handed: {error}"),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -40,7 +66,8 @@ impl Agent {
 impl Running {
     pub fn new(context: &Context) -> Self {
         let brane = Arc::new(Brane::new(&context.home));
-        Self { brane, host: HostKey::new(context.host_process()), life: Mutex::default() }
+        let outgoing = Arc::new(Outgoing { brane: Arc::clone(&brane), deliveries: Mutex::default() });
+        Self { brane, outgoing, host: HostKey::new(context.host_process()), life: Mutex::default() }
     }
 
     pub fn show_life(&self) -> Result<()> {
@@ -50,7 +77,7 @@ impl Running {
     fn pulse<'a>(&self, slot: &'a mut Option<Pulse>) -> Result<&'a Pulse> {
         let home = self.brane.home();
         let pulse = slot.take().filter(Pulse::is_visible).map_or_else(|| Pulse::start(home, self.host.clone()), Ok);
-        Ok(slot.insert(pulse.map_err(|error| Error::file(home.join("run"), error))?))
+        Ok(slot.insert(pulse?))
     }
 
     pub fn stop(&self) {
@@ -63,6 +90,8 @@ impl Running {
 
     /// `token` is from the first prompt of a spawned agent.
     pub fn agent_with(&self, call: &Call, token: Option<&str>) -> Result<Agent> {
+        // A host's next call can arrive before we hear that the last reply went.
+        self.outgoing.record();
         let caller = call.caller()?;
         let Life { pulse, sessionless } = &mut *self.life.lock().unwrap_or_else(PoisonError::into_inner);
         let session = (caller.evidence != Evidence::Missing).then(|| caller.session());
@@ -84,14 +113,10 @@ impl Running {
         if delivery.is_empty() || call.cancel.is_cancelled() {
             return;
         }
-        // Unsynced, since losing it only repeats events. That is also better than failing a call that may have posted.
-        if self.brane.store.jot(|tx| Ok(delivery.record(tx, Stamp::now().0)?)).is_ok() {
-            let (brane, delivery) = (Arc::clone(&self.brane), delivery.clone());
-            call.if_discarded(move || match brane.store.write(|tx| Ok(delivery.take_back(tx)?)) {
-                Ok(()) => brane.bells.ring([&delivery.reader]),
-                Err(error) => eprintln!("the events of a cancelled call still count as handed: {error}"),
-            });
-        }
+        self.outgoing.deliveries.lock().unwrap_or_else(PoisonError::into_inner).push(delivery.clone());
+        let (sent, discarded, delivery) = (Arc::clone(&self.outgoing), Arc::clone(&self.outgoing), delivery.clone());
+        call.after_reply(move || sent.record());
+        call.if_discarded(move || discarded.take_back(&delivery));
     }
 }
 

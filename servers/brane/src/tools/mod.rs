@@ -9,12 +9,13 @@ mod talk;
 
 use std::sync::{Arc, OnceLock};
 
-use backchannel_schema::Result;
+use backchannel_schema::{Result, Stamp};
 use backchannel_serve::{Call, Context, Effect, Server, Tool};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use self::agent::Running;
+use crate::erasure;
 
 const INSTRUCTIONS: &str = "Reach the person's other agents. Your session is a narrative: narrate to write in it or to a \
     peer, listen for signals, list_peers to see who is running, reserve files that others might edit. read_protocol \
@@ -63,7 +64,11 @@ pub fn server() -> Server {
     Server::new("backchannel-brane", tools)
         .instructions(|_| INSTRUCTIONS.to_owned())
         .skills(&["live-loop", "idle", "keeper", "twin", "mentions"])
-        .on_start(move |context| state.get(context).show_life())
+        .on_start(move |context| {
+            let running = state.get(context);
+            running.show_life()?;
+            erasure::prune(&running.brane, &context.load_config(), Stamp::now())
+        })
         .on_exit(move |context| {
             leaving.get(context).stop();
             Ok(())

@@ -46,7 +46,8 @@ pub fn reserve(running: &Running, call: &Call, args: ReserveArgs) -> Result<Stri
     let holder = (fold.as_str(), &agent.nid);
 
     let outcome = if args.release.unwrap_or_default().0 {
-        let released = store.write(|tx| reservations::release(tx, holder, &paths, now))?;
+        let released =
+            store.write(|tx| reservations::release(tx, holder, &paths, &Active::read(tx, &call.home)?, now))?;
         json!({ "released": fitting(released).0 })
     } else if paths.is_empty() {
         let (held, omitted) = fitting(store.read(|db| Ok(reservations::in_fold(db, &fold, now)?))?);
@@ -57,10 +58,11 @@ pub fn reserve(running: &Running, call: &Call, args: ReserveArgs) -> Result<Stri
         if !clashes.is_empty() {
             let active = store.read(|db| Ok(Active::read(db, running.brane.home())?))?;
             let named = clashes.iter().take(MOST_CLASHES_NAMED).map(|claim| claim.describe(&active, now));
-            refuse!(
-                "`paths`: nothing was reserved. {}. Ask the holder through narrate, or leave those paths out",
-                named.collect::<Vec<_>>().join("; ")
-            );
+            let advice = match clashes.iter().any(|claim| active.contains(&claim.holder)) {
+                true => "Ask the holder through narrate, or leave those paths out",
+                false => "To free an ended agent's claims, call again with release: true",
+            };
+            refuse!("`paths`: nothing was reserved. {}. {advice}", named.collect::<Vec<_>>().join("; "));
         }
         json!({ "reserved": fitting(paths).0, "expires_at": expires_at })
     };

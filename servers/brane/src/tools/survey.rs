@@ -145,7 +145,9 @@ pub fn list_branes(running: &Running, call: &Call, _: NoArgs) -> Result<String> 
 pub struct ReviveArgs {
     /// Its nid
     session: String,
+    /// Added to its first prompt
     prompt: Option<String>,
+    /// Resume without starting a turn
     no_prompt: Option<Loose<bool>>,
     /// Carry on in another host
     agent: Option<Host>,
@@ -176,6 +178,7 @@ pub fn list_protocols(_: &Running, call: &Call, _: NoArgs) -> Result<String> {
 pub struct ProtocolArgs {
     name: String,
     no_prelude: Option<Loose<bool>>,
+    /// The person's own, or the built-in
     from: Option<Layer>,
 }
 

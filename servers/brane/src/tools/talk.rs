@@ -22,6 +22,7 @@ use crate::{Nid, narratives, payloads};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct NarrateArgs {
+    /// Up to 100,000 characters
     say: String,
     /// Narrative to signal; default your own
     nid: Option<String>,
@@ -29,7 +30,7 @@ pub struct NarrateArgs {
     #[serde(default)]
     #[schemars(schema_with = "loose::references")]
     re: Several<Value>,
-    meta: Option<Meta>,
+    meta: Option<Loose<Meta>>,
     /// Files to attach, in the project or temp dir
     #[serde(default)]
     payloads: Several<PathBuf>,
@@ -37,6 +38,7 @@ pub struct NarrateArgs {
     strict: Option<Loose<bool>>,
     /// Then wait as listen does
     wait: Option<Loose<bool>>,
+    /// With before, tail and limit: which events to return, as in listen
     #[serde(default, alias = "heard")]
     after: Bound,
     #[serde(default)]
@@ -142,7 +144,7 @@ pub fn narrate(running: &Running, call: &Call, args: NarrateArgs) -> Result<Stri
         to: to.as_ref(),
         text: &args.say,
         re: &args.re.0,
-        summary: args.meta.as_ref().and_then(|meta| meta.summary.as_deref()),
+        summary: args.meta.as_ref().and_then(|meta| meta.0.summary.as_deref()),
         payloads: payloads::open(&args.payloads.0, |path| agent.caller.project.reach("payloads", path))?,
         strict: args.strict.unwrap_or_default().0,
         ignore_mentions: !call.config().flag(&keys::MENTIONS),
