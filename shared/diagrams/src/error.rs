@@ -13,6 +13,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Says which argument held the source, if this is a syntax error.
+    pub fn within(self, argument: &str) -> Self {
+        if matches!(self, Self::Syntax { .. }) { Self::Invalid(format!("`{argument}`, {self}")) } else { self }
+    }
+
     pub(crate) fn syntax_at(source: &str, offset: usize, message: String) -> Self {
         let line = 1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         Self::Syntax { line, message }
