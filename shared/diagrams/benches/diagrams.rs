@@ -9,7 +9,7 @@ mod dice;
 use std::hint::black_box;
 use std::time::Instant;
 
-use backchannel_diagrams::{Arrow, Diagram, Error, Graph, MatrixOptions, Page};
+use backchannel_diagrams::{Arrow, Diagram, Error, Graph, MatrixOptions, Page, limits};
 use dice::Dice;
 
 fn draw(source: &str) -> Result<String, Error> {
@@ -84,7 +84,7 @@ fn large_inputs() {
         let (mut slowest, mut drawn, mut count) = (0.0_f64, 0, 0);
         for (seed, (density, reach)) in (0..).zip([(2, 3), (2, 400), (3, 5), (3, 20), (4, 8), (4, 400), (16, 400)]) {
             for groups in [0, 5, 20] {
-                let source = flowchart(&mut Dice(seed), nodes, (nodes * density / 2).min(800), reach, groups);
+                let source = flowchart(&mut Dice(seed), nodes, (nodes * density / 2).min(limits::EDGES), reach, groups);
                 slowest = slowest.max(milliseconds(3, || draw(&source)));
                 (drawn, count) = (drawn + usize::from(draw(&source).is_ok()), count + 1);
             }

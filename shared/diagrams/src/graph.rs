@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{Error, fsl, limits};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Direction {
     #[default]
     Down,
@@ -28,7 +28,7 @@ pub enum Shape {
     Group(Option<Direction>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stroke {
     #[default]
     Solid,
@@ -38,7 +38,7 @@ pub enum Stroke {
     Hidden,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Head {
     Arrow,
     /// An asynchronous message.

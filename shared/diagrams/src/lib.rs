@@ -65,7 +65,9 @@ impl Diagram {
 
     /// Reads a flowchart, a state diagram or a sequence diagram.
     pub fn from_mermaid(source: &str) -> Result<Self, Error> {
-        Ok(Self { form: mermaid::parse(source)?, source: Some(source.to_owned()) })
+        limits::check_source(source)?;
+        let source = mermaid::unfenced(source);
+        Ok(Self { form: mermaid::parse(&source)?, source: Some(source) })
     }
 
     pub fn digraph(graph: Graph) -> Self {
@@ -115,10 +117,11 @@ impl Diagram {
 
     /// Lines joined by `\n`, with none at the end.
     pub fn draw(&self, page: Page) -> Result<String, Error> {
-        if !limits::WIDTHS.contains(&page.width) {
-            let (least, most) = limits::WIDTHS.into_inner();
-            return Err(Error::Invalid(format!("`width` is {}; it must be from {least} to {most}", page.width)));
+        let (least, most) = limits::WIDTHS.into_inner();
+        if page.width < least {
+            return Err(Error::Invalid(format!("`width` is {}; it must be at least {least}", page.width)));
         }
+        let page = Page { width: page.width.min(most), ..page };
         let width = page.width as i32 - if page.frame { 4 } else { 0 };
         let (title, (body, verdict)) = match &self.form {
             Form::Flow(graph) | Form::State(graph) => (graph.title.as_str(), (layout::draw(graph, width)?, None)),

@@ -5,10 +5,12 @@ use std::ops::RangeInclusive;
 use crate::Error;
 use crate::graph::quote;
 
+/// A wider page is used only up to the end of this range.
 pub const WIDTHS: RangeInclusive<usize> = 12..=1000;
 pub const SOURCE_BYTES: usize = 200_000;
 pub const NODES: usize = 400;
-pub const EDGES: usize = 800;
+/// Mermaid's own limit, so that whatever is emitted can be rendered.
+pub const EDGES: usize = 500;
 pub const NESTING: usize = 12;
 pub const ACTORS: usize = 60;
 pub const STEPS: usize = 2000;
@@ -17,6 +19,8 @@ pub const MATRIX_KEYS: usize = 256;
 
 pub(crate) const GRAPH_FALLBACKS: &str = "draw it in parts, allow more width, write an adjacency list or the FSL \
     one-liner (render_timeline), or give mermaid to something that renders it (emit: mermaid)";
+pub(crate) const SIZE_FALLBACKS: &str =
+    "draw it in parts, or write an adjacency list or the FSL one-liner (render_timeline)";
 pub(crate) const SEQUENCE_FALLBACKS: &str = "draw it in parts, allow more width, write a numbered list of the \
     messages, or give mermaid to something that renders it (emit: mermaid)";
 pub(crate) const MATRIX_FALLBACKS: &str = "draw a narrower slice, list the largest cells, or chart one axis at a \
@@ -34,9 +38,8 @@ pub(crate) fn check_source(source: &str) -> Result<(), Error> {
 }
 
 pub(crate) fn check_graph(nodes: usize, edges: usize) -> Result<(), Error> {
-    const FALLBACKS: &str = "draw it in parts, or write an adjacency list or the FSL one-liner (render_timeline)";
-    at_most(EDGES, edges, "edges", FALLBACKS)?;
-    at_most(NODES, nodes, "nodes", FALLBACKS)
+    at_most(EDGES, edges, "edges", SIZE_FALLBACKS)?;
+    at_most(NODES, nodes, "nodes", SIZE_FALLBACKS)
 }
 
 /// `text` as it will be shown: no escapes, no blank lines, single spaces.

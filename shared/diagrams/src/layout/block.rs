@@ -5,19 +5,22 @@ use super::channel::{self, Run};
 use super::grid::{Content, Grid};
 use super::plan::{LOWER, Level, UPPER, Wire};
 use super::rows::{GAP, Row};
-use super::{Axis, Layout, Style, order, place};
+use super::{Axis, Layout, Style, flaws, order, place};
 use crate::graph::Stroke;
 use crate::label::Size;
 
 pub struct Block {
+    pub level: usize,
     pub axis: Axis,
     pub grid: Grid,
     pub bands: Vec<Band>,
     pub size: Size,
     /// Where wires meet the border on each side, in order.
     pub ports: [Vec<(Wire, i32)>; 2],
-    /// These two count the groups inside as well.
+    /// These four count the groups inside as well.
     pub crossings: usize,
+    pub flaws: usize,
+    ink: usize,
     pub split: bool,
 }
 
@@ -35,14 +38,24 @@ impl Block {
     }
 
     pub fn cost(&self) -> usize {
-        self.size.height as usize + 2 * self.crossings
+        flaws::ROW * self.size.height as usize + self.flaws + self.ink
     }
+
+    /// The layouts of the groups that are members of this level.
+    pub fn insides(&self) -> impl Iterator<Item = &Self> {
+        insides(&self.grid)
+    }
+}
+
+fn insides(grid: &Grid) -> impl Iterator<Item = &Block> {
+    let looks = grid.slots.iter().filter_map(|slot| Some(&slot.body()?.look));
+    looks.filter_map(|look| if let Look::Frame(frame) = look { Some(&*frame.inside) } else { None })
 }
 
 impl Layout<'_> {
     pub(super) fn arrange(&self, index: usize, style: Style, width: i32) -> Option<Block> {
         let (level, axis) = (&self.levels[index], style.axis);
-        self.spend(level.members.len() + level.links.len() + 1).filter(|()| width >= 0)?;
+        self.job.spend(level.members.len() + level.links.len() + 1).filter(|()| width >= 0)?;
         let rows = self.rows(level, style, width);
         let mut bodies: Vec<Vec<Body>> = Vec::with_capacity(rows.rows.len());
         let mut room = vec![0];
@@ -56,9 +69,13 @@ impl Layout<'_> {
         room.push(0);
         let spots = self.spots(level, &rows, &room, style, width)?;
         let mut grid = self.grid(level, &rows, bodies, &spots, axis);
-        self.spend(grid.slots.len())?;
-        let crossings = order::order(&mut grid, |wire| self.arrivals.borrow().get(&wire).copied());
-        let breadth = place::place(&mut grid, axis.pick(Some(width), None))?;
+        self.job.spend(grid.slots.len())?;
+        let guide = |side: usize, wire: Wire| self.variant.guides.get(index, side, wire);
+        let arrival = |side: usize, wire: Wire| self.arrivals.borrow().get(&wire).copied().filter(|_| side == UPPER);
+        order::order(&mut grid, self.variant.shuffle, |side, wire| {
+            guide(side, wire).map(|at| (index, at)).or_else(|| arrival(side, wire))
+        });
+        let breadth = place::place(&mut grid, axis.pick(Some(width), None), guide)?;
         let (bands, depth) = bands(&grid, axis.pick(width, breadth + 2))?;
         let breadth = bands.iter().flat_map(|band| &band.runs).map(|run| run.last + 1).fold(breadth, i32::max);
 
@@ -70,28 +87,28 @@ impl Layout<'_> {
                 )
                 .collect()
         });
-        let insides = || {
-            grid.slots
-                .iter()
-                .filter_map(|slot| if let Look::Frame(frame) = &slot.body()?.look { Some(&frame.inside) } else { None })
-        };
-        let crossings = crossings + insides().map(|inside| inside.crossings).sum::<usize>();
-        let split = rows.split || insides().any(|inside| inside.split);
+        let flaws::Tally { mut crossings, mut flaws, mut ink } =
+            flaws::tally(&grid, bands.iter().map(|band| &band.runs[..]));
+        ink += flaws::REVERSED_EDGE * level.reversed;
+        let mut split = rows.split;
+        for inside in insides(&grid) {
+            (crossings, flaws, ink) = (crossings + inside.crossings, flaws + inside.flaws, ink + inside.ink);
+            split |= inside.split;
+        }
         let (columns, height) = axis.turn((breadth, depth));
+        let size = Size { width: columns, height };
         (columns <= width).then_some(Block {
+            level: index,
             axis,
             grid,
             bands,
-            size: Size { width: columns, height },
+            size,
             ports,
             crossings,
+            flaws,
+            ink,
             split,
         })
-    }
-
-    fn spend(&self, effort: usize) -> Option<()> {
-        self.effort.set(self.effort.get().saturating_sub(effort));
-        (self.effort.get() > 0).then_some(())
     }
 
     /// Tells the groups of a row in what order their wires left the groups above.

@@ -15,6 +15,7 @@ const FRAME: i32 = 4;
 /// What a title adds to its own width: `╔═ ` and ` ═╗`.
 const TITLE_MARGINS: i32 = 6;
 
+#[derive(Clone)]
 pub struct Body {
     pub node: usize,
     pub squeeze: usize,
@@ -25,6 +26,7 @@ pub struct Body {
     pub look: Look,
 }
 
+#[derive(Clone)]
 pub enum Look {
     Boxed,
     /// A start, end or choice mark with no box round it.
@@ -33,6 +35,7 @@ pub enum Look {
     Frame(Frame),
 }
 
+#[derive(Clone)]
 pub struct Frame {
     pub inside: Rc<Block>,
     pub inset: Point,
@@ -63,8 +66,9 @@ impl Layout<'_> {
 
     /// The breadth and depth of one edge from a node to itself.
     pub(super) fn loop_extent(&self, edge: usize, axis: Axis, squeeze: usize) -> Point {
-        match self.edge_texts[edge].sizes[Self::loop_squeeze(squeeze)] {
+        match self.job.edge_texts[edge].sizes[Self::loop_squeeze(squeeze)] {
             Size { height: 0, .. } => axis.pick((3, 2), (2, 5)),
+            Size { width, height: height @ 2.. } if axis == Axis::Down => (width.max(3) + 1, height + 2),
             Size { width, height } => axis.pick((width + 6, height + 1), (height + 1, width + 7)),
         }
     }
@@ -87,7 +91,7 @@ impl Layout<'_> {
             }
             Shape::Bar if member.loops.is_empty() => (sized((axis.pick(2 * pins + 7, pins | 3), 1)), Look::Bar),
             _ => {
-                let text = self.node_texts[member.node].sizes[squeeze];
+                let text = self.job.node_texts[member.node].sizes[squeeze];
                 let (breadth, depth) = axis.turn((text.width + 4, text.height.max(1) + 2));
                 let depth = depth.max(self.loops_extent(member, axis, squeeze).1);
                 (sized((breadth.max(axis.pick(2 * pins + 1, pins + 2)), depth)), Look::Boxed)
@@ -102,7 +106,7 @@ impl Layout<'_> {
             return self.plain_body(member, axis, squeeze).0.width + loops;
         }
         let inside = self.estimate(member.node, self.inner_axis(member.node, axis), squeeze);
-        let title = self.node_texts[member.node].sizes[squeeze].width;
+        let title = self.job.node_texts[member.node].sizes[squeeze].width;
         (inside + FRAME)
             .max(title + TITLE_MARGINS)
             .max(axis.pick(2 * member.pins[UPPER].max(member.pins[LOWER]) + 3, 0))
@@ -168,7 +172,7 @@ impl Layout<'_> {
             Some(self.frame(member, style.axis, squeeze, inside, width))
         };
         // Lines coming in at the top may leave no stretch of border for the title, unless the inside is narrower.
-        let title = self.node_texts[member.node].sizes[DESPERATE].width;
+        let title = self.job.node_texts[member.node].sizes[DESPERATE].width;
         attempt(width - FRAME)?.or_else(|| attempt(width - FRAME - title - 4)?)
     }
 
@@ -178,7 +182,7 @@ impl Layout<'_> {
         let mut taken = vec![0];
         taken.extend(ports(UPPER).filter(|_| axis == Axis::Down).map(|at| at + 2));
         taken.push(inside.size.width + FRAME - 1);
-        let titles = &self.node_texts[member.node].sizes;
+        let titles = &self.job.node_texts[member.node].sizes;
         let spots = (0..WRAPS.len()).flat_map(|squeeze| (1..taken.len()).map(move |gap| (squeeze, gap)));
         let (title_squeeze, gap, growth) = spots
             .map(|(squeeze, gap)| {

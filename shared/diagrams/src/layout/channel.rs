@@ -24,8 +24,17 @@ impl Run {
         Self { pins, first, last, track: None, step: None, stroke }
     }
 
-    fn places<'a>(&'a self, grid: &'a Grid, end: usize) -> impl Iterator<Item = i32> {
+    pub fn places<'a>(&'a self, grid: &'a Grid, end: usize) -> impl Iterator<Item = i32> {
         self.pins[end].iter().map(|&pin| grid.pins[pin].at)
+    }
+
+    /// How many of the upright lines of `other` pass over this run's track, once both have their tracks.
+    pub fn crossed_by(&self, other: &Self, grid: &Grid) -> usize {
+        if other.track == self.track {
+            return 0;
+        }
+        let end = if other.track < self.track { LOWER } else { UPPER };
+        other.places(grid, end).filter(|&at| self.first < at && at < self.last).count()
     }
 
     /// The crossings that come of putting this run on an earlier track than `other`.

@@ -8,8 +8,9 @@ use super::labels::Spots;
 use super::plan::{End, LOWER, Level, UPPER, Wire};
 use super::rows::{GAP, Rows};
 use super::{Axis, Layout};
-use crate::graph::{Head, Stroke};
+use crate::graph::{Head, Shape, Stroke};
 
+#[derive(Clone)]
 pub enum Content {
     Node(Body),
     Label {
@@ -24,6 +25,7 @@ pub enum Content {
     },
 }
 
+#[derive(Clone)]
 pub struct Slot {
     pub content: Content,
     pub layer: usize,
@@ -47,6 +49,7 @@ impl Slot {
 }
 
 /// Where a line meets a slot.
+#[derive(Clone)]
 pub struct Pin {
     pub slot: usize,
     pub wire: Wire,
@@ -64,6 +67,7 @@ pub struct Pin {
 }
 
 /// The lines from one pin to one or more in a neighbouring layer.
+#[derive(Clone)]
 pub struct Net {
     /// The upper of the two layers.
     pub layer: usize,
@@ -82,6 +86,7 @@ pub struct Leaf {
     pub twin: bool,
 }
 
+#[derive(Clone)]
 pub struct Grid {
     pub axis: Axis,
     /// The first and last are the borders, and hold only ports.
@@ -96,9 +101,14 @@ impl Grid {
     pub fn gap(&self, a: usize, b: usize) -> i32 {
         let thin = |slot: usize| matches!(self.slots[slot].content, Content::Line | Content::Port { .. });
         let label = |slot: usize| matches!(self.slots[slot].content, Content::Label { .. });
+        let boxed = |slot: usize| {
+            self.slots[slot].body().is_some_and(|body| matches!(body.look, Look::Boxed) && body.loops.is_empty())
+        };
         match self.axis {
             Axis::Down if (thin(a) || thin(b)) && !label(a) && !label(b) => 1,
             Axis::Down => GAP,
+            // A tall stack of boxes reads as a list, and needs no rows between them.
+            Axis::Across if boxed(a) && boxed(b) && self.layers[self.slots[a].layer].len() > 3 => 0,
             Axis::Across => i32::from(!(thin(a) && thin(b))),
         }
     }
@@ -166,7 +176,9 @@ impl Layout<'_> {
         let mut lines: HashMap<(Wire, usize), usize> = HashMap::new();
         for (link, spot) in level.links.iter().zip(&spots.spots) {
             let span = rows.span(link);
-            let short = span[LOWER] - span[UPPER] == 1;
+            // A note gives way to the flow.
+            let is_aside = self.graph.nodes[self.graph.edges[link.edge].to].shape == Shape::Note;
+            let short = span[LOWER] - span[UPPER] == 1 && !is_aside;
             let members = link.ends.map(|end| end.member);
             let twin = short
                 && link.ends.iter().all(|end| end.stops)
@@ -193,7 +205,7 @@ impl Layout<'_> {
                     (far_slot, link.ends[far])
                 } else if let Some(spot) = spot.filter(|spot| first_layer[spot.station] + spot.tier == layer) {
                     passing.wire = Wire::Own(link.edge);
-                    let size = self.edge_texts[link.edge].sizes[spot.squeeze];
+                    let size = self.job.edge_texts[link.edge].sizes[spot.squeeze];
                     let extent = axis.pick((size.width, size.height), (size.height, size.width + 2));
                     (grid.add_slot(Content::Label { edge: link.edge, squeeze: spot.squeeze }, layer, extent), passing)
                 } else {

@@ -55,7 +55,7 @@ impl Layout<'_> {
         let mut complete = true;
         for (index, gaps) in &labelled {
             let link = &level.links[*index];
-            let sizes = &self.edge_texts[link.edge].sizes;
+            let sizes = &self.job.edge_texts[link.edge].sizes;
             let far_row = rows.span(link)[1 - link.hub].checked_sub(1).and_then(|row| rows.rows.get(row));
             let least = match far_row {
                 Some(row) if gaps.len() == 1 => row.squeeze.max(1),

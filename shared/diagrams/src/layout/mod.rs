@@ -4,19 +4,24 @@
 //! [`rows`] (which nodes share a row, and how far their labels wrap), [`grid`] (a slot for every node, label and
 //! passing line), [`order`] (few crossings), [`place`] (straight lines) and [`channel`] (the turns between layers).
 //! The result is a [`Block`], which its parent treats as one big node. This module tries directions and degrees of
-//! squeezing until something fits; only the winner is painted.
+//! squeezing until something fits, [`search`] then looks for a neater variant of it, and only the winner is painted.
 
 mod block;
 mod body;
 mod channel;
+mod flaws;
 mod grid;
+mod guides;
 mod labels;
 mod order;
 mod paint;
 mod place;
 mod plan;
 mod rows;
+mod search;
+mod sides;
 mod solver;
+mod walk;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -24,6 +29,7 @@ use std::rc::Rc;
 
 use self::block::Block;
 use self::plan::{Level, Wire};
+use self::search::Variant;
 use crate::canvas::{Canvas, Point};
 use crate::graph::{Direction, Graph, Shape};
 use crate::label::{self, Label, Size, Wrap};
@@ -36,7 +42,7 @@ const SNUG: usize = 5;
 const DESPERATE: usize = 6;
 
 /// Past this many crossings nobody can follow a line.
-const MOST_CROSSINGS: usize = 600;
+const MOST_CROSSINGS: usize = 300;
 /// Slots that may be laid out, over all attempts. It bounds the time without reading a clock.
 const EFFORT: usize = 60_000;
 
@@ -77,8 +83,6 @@ struct Style {
 }
 
 impl Style {
-    const DOWN: Self = Self { axis: Axis::Down, squeeze: 0, lanes: false };
-
     fn tightest(self) -> usize {
         if self.lanes { DESPERATE } else { SNUG }
     }
@@ -113,17 +117,27 @@ impl Text {
     }
 }
 
-struct Layout<'a> {
+/// What all the layouts of one graph share.
+struct Job<'a> {
     graph: &'a Graph,
-    levels: Vec<Level>,
     node_texts: Vec<Text>,
     edge_texts: Vec<Text>,
     effort: &'a Cell<usize>,
+}
+
+/// A level's layout, if it fits.
+type Attempt = Option<Rc<Block>>;
+
+struct Layout<'a> {
+    job: &'a Job<'a>,
+    graph: &'a Graph,
+    variant: &'a Variant,
+    levels: Vec<Level>,
     /// Edges whose labels found no room in some attempt.
     crowded: RefCell<BTreeSet<usize>>,
     /// For a wire about to enter a group: the group that it left, and where. Wires from one group keep their order.
     arrivals: RefCell<HashMap<Wire, (usize, i32)>>,
-    settled: RefCell<HashMap<(usize, i32), Option<Rc<Block>>>>,
+    settled: RefCell<HashMap<(usize, i32), Attempt>>,
     estimates: RefCell<HashMap<(usize, Axis, usize), i32>>,
 }
 
@@ -133,8 +147,10 @@ pub fn draw(graph: &Graph, width: i32) -> Result<Vec<String>, Error> {
     // Words are cut only after everything else has failed, and then as little as will do.
     let mut widest = width - 4;
     while widest >= 4 && effort.get() > 0 {
-        let mut layout = Layout::new(graph, widest, &numbered, &effort);
-        if let Some(block) = layout.whole(width) {
+        let (job, variant, before) = (Job::new(graph, widest, &numbered, &effort), Variant::default(), effort.get());
+        let mut layout = Layout::new(&job, &variant);
+        if let Some(first) = layout.whole(width) {
+            let block = search::improve(&job, width, first, before - effort.get());
             if block.crossings > MOST_CROSSINGS {
                 return Err(illegible(format!("its lines would cross {} times", block.crossings)));
             }
@@ -150,7 +166,7 @@ pub fn draw(graph: &Graph, width: i32) -> Result<Vec<String>, Error> {
         let before = numbered.len();
         numbered.append(layout.crowded.get_mut());
         if numbered.len() == before {
-            let texts = layout.node_texts.iter().chain(&layout.edge_texts);
+            let texts = job.node_texts.iter().chain(&job.edge_texts);
             let longest = texts.map(|text| text.sizes[DESPERATE].width).max().unwrap_or(0);
             widest = longest.min(widest) * 3 / 4;
             if widest < (width / 6).min(12) {
@@ -168,7 +184,7 @@ fn illegible(why: String) -> Error {
     }
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Job<'a> {
     fn new(graph: &'a Graph, widest: i32, numbered: &BTreeSet<usize>, effort: &'a Cell<usize>) -> Self {
         let node_texts = graph.nodes.iter().map(|node| match node.shape {
             Shape::Start => Text::new("●", widest),
@@ -181,12 +197,23 @@ impl<'a> Layout<'a> {
         for (number, &edge) in (1..).zip(numbered) {
             edge_texts[edge] = Text::new(&format!("[{number}]"), i32::MAX);
         }
+        Self { graph, node_texts: node_texts.collect(), edge_texts, effort }
+    }
+
+    /// `None` once the effort has run out.
+    fn spend(&self, effort: usize) -> Option<()> {
+        self.effort.set(self.effort.get().saturating_sub(effort));
+        (self.effort.get() > 0).then_some(())
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn new(job: &'a Job<'a>, variant: &'a Variant) -> Self {
         Self {
-            graph,
-            levels: plan::plan(graph, graph.direction),
-            node_texts: node_texts.collect(),
-            edge_texts,
-            effort,
+            job,
+            graph: job.graph,
+            variant,
+            levels: plan::plan(job.graph, job.graph.direction, variant.plan),
             crowded: RefCell::default(),
             arrivals: RefCell::default(),
             settled: RefCell::default(),
@@ -201,7 +228,7 @@ impl<'a> Layout<'a> {
                 return Some(Rc::new(block));
             }
             // Turned as it stands, it would read upward.
-            self.levels = plan::plan(self.graph, Direction::Down);
+            self.levels = plan::plan(self.graph, Direction::Down, self.variant.plan);
             self.settled.take();
             self.estimates.take();
         }
@@ -219,11 +246,12 @@ impl<'a> Layout<'a> {
     }
 
     fn choose(&self, level: usize, width: i32) -> Option<Block> {
-        let lanes = || self.arrange(level, Style { lanes: true, ..Style::DOWN }, width);
+        let down = Style { axis: Axis::Down, squeeze: self.variant.squeeze, lanes: false };
+        let lanes = || self.arrange(level, Style { lanes: true, ..down }, width);
         if Axis::of(self.levels[level].direction) == Axis::Across {
-            return self.across(level, width).or_else(|| self.arrange(level, Style::DOWN, width)).or_else(lanes);
+            return self.across(level, width).or_else(|| self.arrange(level, down, width)).or_else(lanes);
         }
-        match self.arrange(level, Style::DOWN, width) {
+        match self.arrange(level, down, width) {
             Some(down) if down.split => {
                 // Turning keeps each rank in one line, which is worth some height.
                 let turned = self.across(level, width).filter(|across| across.cost() * 4 < down.cost() * 5);
@@ -234,7 +262,7 @@ impl<'a> Layout<'a> {
     }
 
     fn across(&self, level: usize, width: i32) -> Option<Block> {
-        (1..=SNUG)
+        (self.variant.squeeze.max(1)..=SNUG)
             .filter(|&squeeze| self.estimate(level, Axis::Across, squeeze) <= width)
             .find_map(|squeeze| self.arrange(level, Style { axis: Axis::Across, squeeze, lanes: false }, width))
     }

@@ -19,12 +19,12 @@ struct Ordering {
     layers: Vec<Vec<usize>>,
     position: Vec<i32>,
     reaches: Vec<[Vec<Reach>; 2]>,
-    /// For ports at the top: those that come from one group must stay in the order in which they left it.
+    /// For ports: a key and a place. Those with one key stay in the order of their places.
     arrivals: Vec<Option<(usize, i32)>>,
 }
 
-/// Orders the layers and the pins of each slot. Returns the number of crossings.
-pub fn order(grid: &mut Grid, arrival: impl Fn(Wire) -> Option<(usize, i32)>) -> usize {
+/// Orders the layers and the pins of each slot. With a `shuffle` of 0, the order as written wins any tie.
+pub fn order(grid: &mut Grid, shuffle: u32, arrival: impl Fn(usize, Wire) -> Option<(usize, i32)>) {
     let along = |pin: usize| {
         let (pin, slot) = (&grid.pins[pin], &grid.slots[grid.pins[pin].slot]);
         pin.offset.map_or(SCALE / 2, |offset| (2 * offset + 1) * SCALE / (2 * slot.breadth))
@@ -38,7 +38,7 @@ pub fn order(grid: &mut Grid, arrival: impl Fn(Wire) -> Option<(usize, i32)>) ->
         reaches
     };
     let arrivals = grid.slots.iter().map(|slot| match slot.content {
-        Content::Port { wire, .. } if slot.layer == 0 => arrival(wire),
+        Content::Port { wire, .. } => arrival(usize::from(slot.layer > 0), wire),
         _ => None,
     });
     let mut ordering = Ordering {
@@ -48,7 +48,7 @@ pub fn order(grid: &mut Grid, arrival: impl Fn(Wire) -> Option<(usize, i32)>) ->
         arrivals: arrivals.collect(),
     };
     ordering.start_as_written(grid);
-    let crossings = ordering.search();
+    ordering.search(shuffle);
     let Ordering { layers, position, .. } = ordering;
     let place = |pin: usize| position[grid.pins[pin].slot] * SCALE + along(pin);
     let toward: Vec<i32> = grid
@@ -60,7 +60,6 @@ pub fn order(grid: &mut Grid, arrival: impl Fn(Wire) -> Option<(usize, i32)>) ->
         pins.sort_by_key(|&pin| (toward[pin], pin));
     }
     grid.layers = layers;
-    crossings
 }
 
 impl Ordering {
@@ -81,15 +80,15 @@ impl Ordering {
         (0..self.layers.len()).for_each(|layer| self.renumber(layer));
     }
 
-    fn search(&mut self) -> usize {
-        let mut best = (self.crossings(), self.layers.clone());
-        let starts = (1200 / self.position.len().max(1)).clamp(1, 8);
-        let mut random = 0x9e37_79b9_u32;
+    fn search(&mut self, shuffle: u32) {
+        let mut best = (if shuffle == 0 { self.crossings() } else { usize::MAX }, self.layers.clone());
+        let starts = (1200 / self.position.len().max(1)).clamp(1, 4);
+        let mut random = 0x9e37_79b9_u32.wrapping_mul(shuffle + 1);
         for start in 0..starts {
             if best.0 == 0 {
                 break;
             }
-            if start > 1 {
+            if start > 1 || shuffle > 0 {
                 for layer in 0..self.layers.len() {
                     for index in 1..self.layers[layer].len() {
                         random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -115,12 +114,12 @@ impl Ordering {
         }
         self.layers = best.1;
         (0..self.layers.len()).for_each(|layer| self.renumber(layer));
-        best.0
     }
 
     fn renumber(&mut self, layer: usize) {
+        let at_border = layer == 0 || layer + 1 == self.layers.len();
         let slots = &mut self.layers[layer];
-        if layer == 0 {
+        if at_border {
             for a in 0..slots.len() {
                 for b in a + 1..slots.len() {
                     if matches!((self.arrivals[slots[a]], self.arrivals[slots[b]]), (Some(a), Some(b)) if a.0 == b.0 && a.1 > b.1)

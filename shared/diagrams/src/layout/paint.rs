@@ -27,7 +27,7 @@ impl Layout<'_> {
             match &slot.content {
                 Content::Node(body) => self.paint_node(canvas, body, axis, point(slot.at, band.start)),
                 &Content::Label { edge, squeeze } => {
-                    let lines = self.edge_texts[edge].lines(squeeze);
+                    let lines = self.job.edge_texts[edge].lines(squeeze);
                     let (x, y) = point(slot.at, band.start + (band.depth - slot.depth) / 2);
                     if axis == Axis::Across {
                         canvas.fill((x, y), (x + slot.depth - 1, y + slot.breadth - 1), ' ');
@@ -74,7 +74,7 @@ impl Layout<'_> {
     }
 
     fn paint_node(&self, canvas: &mut Canvas, body: &Body, axis: Axis, corner: Point) {
-        let text = &self.node_texts[body.node];
+        let text = &self.job.node_texts[body.node];
         match &body.look {
             Look::Mark => canvas.centred(corner, &text.lines(0)),
             Look::Bar => canvas.fill(corner, offset(corner, (body.size.width - 1, body.size.height - 1)), '█'),
@@ -109,12 +109,17 @@ impl Layout<'_> {
         for &index in &body.loops {
             let edge = &self.graph.edges[index];
             let (breadth, depth) = self.loop_extent(index, axis, body.squeeze);
-            let (out, returns) = axis.pick((breadth, leaves + depth - 1), (2, leaves + depth - 2));
+            let lines = self.job.edge_texts[index].lines(Self::loop_squeeze(body.squeeze));
+            // A label of several lines goes in the loop's upright stretch, and a short one in its level stretch.
+            let upright = axis == Axis::Down && lines.len() > 1;
+            let out = if upright { (breadth / 2 + 1).max(3) } else { axis.pick(breadth, 2) };
+            let returns = leaves + depth - axis.pick(1, 2);
             canvas.line_to(point(out, leaves), point(0, leaves), edge.stroke, edge.tail);
             canvas.line(point(out, leaves), point(out, returns), edge.stroke);
             canvas.line_to(point(out, returns), point(0, returns), edge.stroke, edge.head);
-            let lines = self.edge_texts[index].lines(Self::loop_squeeze(body.squeeze));
-            if let Some(width) = lines.iter().map(|line| line.1).max() {
+            if upright {
+                canvas.centred(point(out, leaves + 1), &lines);
+            } else if let Some(width) = lines.iter().map(|line| line.1).max() {
                 let (x, y) = axis.pick(point(4, leaves), point(2, leaves + 3));
                 canvas.fill((x - 1, y), (x + width, y), ' ');
                 canvas.centred((x + (width - 1) / 2, y), &lines);

@@ -3,17 +3,17 @@
 //! Slots and the pins on boxes are all variables. Lines are made straight one at a time, the most important first, for
 //! as long as everything still fits the width. What play is left goes to centring each fork over its branches.
 
-use super::Axis;
 use super::body::Look;
 use super::grid::{Content, Grid, Leaf, Net};
-use super::plan::{LOWER, UPPER};
+use super::plan::{LOWER, UPPER, Wire};
 use super::solver::{Solver, Term, Wish};
+use super::{Axis, sides};
 
 /// The most that a box grows so that parallel lines can reach it straight.
 const MOST_GROWTH: i32 = 24;
 
 /// Sets `at` on every slot and pin, and returns the breadth used. `limit` is `None` going across.
-pub fn place(grid: &mut Grid, limit: Option<i32>) -> Option<i32> {
+pub fn place(grid: &mut Grid, limit: Option<i32>, guide: impl Fn(usize, Wire) -> Option<i32>) -> Option<i32> {
     widen_for_twins(grid, limit.unwrap_or(i32::MAX));
     let packed = (0..grid.layers.len()).map(|layer| grid.packed(layer)).max().unwrap_or(0);
     // Going across, straightness is paid for in height.
@@ -23,6 +23,8 @@ pub fn place(grid: &mut Grid, limit: Option<i32>) -> Option<i32> {
     }
     let mut placer = Placer::new(grid, room)?;
     placer.straighten();
+    placer.follow(guide);
+    placer.spread();
     let room = limit.unwrap_or(placer.solver.extent());
     placer.solver.centre(room);
     placer.balance();
@@ -30,8 +32,10 @@ pub fn place(grid: &mut Grid, limit: Option<i32>) -> Option<i32> {
     let start = slots.iter().map(|&slot| solver.value(slot)).min().unwrap_or(0);
     grid.slots.iter_mut().zip(slots).for_each(|(slot, term)| slot.at = solver.value(term) - start);
     grid.pins.iter_mut().zip(pins).for_each(|(pin, term)| pin.at = solver.value(term) - start);
-    use_flanks(grid);
-    Some(solver.extent() - start)
+    let breadth = solver.extent() - start;
+    sides::meet_lines(grid, breadth);
+    sides::use_flanks(grid);
+    Some(breadth)
 }
 
 struct Placer<'a> {
@@ -43,6 +47,8 @@ struct Placer<'a> {
     middles: Vec<Term>,
     /// For each pin, whether it is the only one that slides on its side.
     alone: Vec<bool>,
+    /// Neighbouring pins, each pair with the distance at which it looks best.
+    spacings: Vec<(Term, Term, i32)>,
     wishes: Vec<Wish>,
 }
 
@@ -61,6 +67,7 @@ impl<'a> Placer<'a> {
             .map(|pin| pin.offset.map_or_else(|| solver.variable(1), |offset| slots[pin.slot].plus(offset)))
             .collect();
         let (mut middles, mut alone, mut wishes) = (pins.clone(), vec![true; pins.len()], Vec::new());
+        let mut spacings = Vec::new();
         for (slot, &start) in grid.slots.iter().zip(&slots) {
             let Some(body) = slot.body() else { continue };
             for side in [UPPER, LOWER] {
@@ -69,15 +76,18 @@ impl<'a> Placer<'a> {
                 let (Some(&first), Some(&last)) = (sliding.first(), sliding.last()) else { continue };
                 let count = sliding.len() as i32;
                 let (low, high) = body.free(grid.axis, side, count);
-                let pitch = grid.axis.pick(((high - low) / count).clamp(2, 4), 1);
+                let (pitch, roomy) = grid.axis.pick((2, ((high - low) / count).min(4)), (1, 1));
                 met &= solver.require(start.plus(low), pins[first]) && solver.require(pins[last], start.plus(high));
                 met &= sliding.windows(2).all(|pair| solver.require(pins[pair[0]].plus(pitch), pins[pair[1]]));
+                spacings.extend(
+                    sliding.windows(2).filter(|_| roomy > pitch).map(|pair| (pins[pair[0]], pins[pair[1]], roomy)),
+                );
                 let middle = start.plus(((grid.axis.breadth_and_depth(body.size).0 - 1) / 2).clamp(low, high));
                 sliding.iter().for_each(|&pin| (middles[pin], alone[pin]) = (middle, count == 1));
                 wishes.push(Wish { term: middle, between: [pins[first], pins[last]], weight: 4 });
             }
         }
-        met.then_some(Self { grid, solver, slots, pins, middles, alone, wishes })
+        met.then_some(Self { grid, solver, slots, pins, middles, alone, spacings, wishes })
     }
 
     fn on_node(&self, pin: usize) -> bool {
@@ -147,6 +157,26 @@ impl<'a> Placer<'a> {
         }
     }
 
+    /// Spaces the ports on each border as their guides are, where the straight lines inside allow it.
+    fn follow(&mut self, guide: impl Fn(usize, Wire) -> Option<i32>) {
+        for (side, layer) in [(UPPER, 0), (LOWER, self.grid.layers.len() - 1)] {
+            let mut previous: Option<Term> = None;
+            for &slot in &self.grid.layers[layer] {
+                let Content::Port { wire, .. } = self.grid.slots[slot].content else { continue };
+                let Some(origin) = guide(side, wire).map(|at| self.slots[slot].plus(-at)) else { continue };
+                if let Some(previous) = previous.replace(origin) {
+                    self.solver.equate(&[(previous, origin)]);
+                }
+            }
+        }
+    }
+
+    fn spread(&mut self) {
+        for &(a, b, distance) in &self.spacings {
+            self.solver.attempt(|solver| solver.require(a.plus(distance), b));
+        }
+    }
+
     fn balance(&mut self) {
         for net in &self.grid.nets {
             let leaves = self.sorted(net);
@@ -205,45 +235,6 @@ fn widen_for_twins(grid: &mut Grid, limit: i32) {
             slot.breadth += growth;
             if let Content::Node(body) = &mut slot.content {
                 *grid.axis.pick(&mut body.size.width, &mut body.size.height) += growth;
-            }
-        }
-    }
-}
-
-/// Lets a line that would have to turn twice leave by the flank of its box, and turn once, where that way is clear.
-fn use_flanks(grid: &mut Grid) {
-    let clear = grid.axis.pick(2, 1);
-    for layer in 0..grid.layers.len() {
-        let mut reached = i32::MIN / 2;
-        for place in 0..grid.layers[layer].len() {
-            let slot = &grid.slots[grid.layers[layer][place]];
-            let (first, last, depth) = (slot.at, slot.at + slot.breadth - 1, slot.depth);
-            let next = grid.layers[layer].get(place + 1).map_or(i32::MAX, |&next| grid.slots[next].at);
-            let open = [(reached + clear + 1, first - 2), (last + 2, next - clear - 1)];
-            reached = last;
-            let Some(body) = slot.body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
-            for flank in 0..if body.loops.is_empty() { 2 } else { 1 } {
-                let outermost = |side: usize| {
-                    let pin = *[slot.pins[side].first(), slot.pins[side].last()][flank]?;
-                    let [other] = grid.pins[pin].joined[..] else { return None };
-                    let (other, (low, high)) = (&grid.pins[other], open[flank]);
-                    (other.joined.len() == 1 && (low..=high).contains(&other.at)).then_some((pin, other.at))
-                };
-                let (upper, lower) = (outermost(UPPER), outermost(LOWER));
-                let middle = (depth - 1) / 2;
-                let depths = match (upper, lower) {
-                    (Some(_), Some(_)) if depth > 3 => {
-                        [Some(grid.axis.pick(1, middle - 1)), Some(grid.axis.pick(depth - 2, middle + 1))]
-                    }
-                    (_, Some(_)) => [None, Some(middle)],
-                    _ => [Some(middle), None],
-                };
-                for (line, depth) in [upper, lower].into_iter().zip(depths) {
-                    if let (Some((pin, at)), Some(_)) = (line, depth) {
-                        (grid.pins[pin].at, grid.pins[pin].flank) = (at, depth);
-                        reached = reached.max(at);
-                    }
-                }
             }
         }
     }

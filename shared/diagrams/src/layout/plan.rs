@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 
+use super::walk::Walk;
 use crate::graph::{Direction, Edge, Graph, Head, Shape, Stroke};
 
 /// Indexes of the pairs that hold something for each end of a link, or each side of a box.
@@ -21,7 +22,7 @@ pub enum Wire {
     Own(usize),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub struct End {
     /// An index into the level's members; `None` is the level's own border.
     pub member: Option<usize>,
@@ -31,7 +32,7 @@ pub struct End {
     pub head: Option<Head>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Link {
     pub edge: usize,
     pub ends: [End; 2],
@@ -49,7 +50,7 @@ impl Link {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Member {
     pub node: usize,
     pub rank: usize,
@@ -62,7 +63,7 @@ pub struct Member {
     pub loops: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Level {
     /// In the order in which a reader following the arrows would meet them.
     pub members: Vec<Member>,
@@ -70,13 +71,46 @@ pub struct Level {
     /// Some edge reaches the border from inside, so this level must flow as its parent does.
     pub open: bool,
     pub direction: Direction,
+    /// How many edges between its members run against the flow.
+    pub reversed: usize,
+}
+
+/// Which fans get first pick of the edges that could share a trunk.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Fans {
+    #[default]
+    Largest,
+    Leaving,
+    Arriving,
+    /// The largest, but an edge with a label shares nothing.
+    Unlabelled,
+}
+
+/// When a member moves down from the first rank that it could have.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sink {
+    /// If that shortens more links than it stretches.
+    #[default]
+    ForGain,
+    /// If that does no harm.
+    Eagerly,
+    Never,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Choices {
+    pub fans: Fans,
+    pub sink: Sink,
+    /// Break cycles at as few edges as can be found, and not where a reader following the arrows would.
+    pub fewest_reversed: bool,
 }
 
 /// Levels are indexed by their group's node; the top level comes last.
-pub fn plan(graph: &Graph, direction: Direction) -> Vec<Level> {
+pub fn plan(graph: &Graph, direction: Direction, choices: Choices) -> Vec<Level> {
     let top = graph.nodes.len();
     let mut planner = Planner {
         graph,
+        choices,
         levels: (0..=top).map(|_| Level::default()).collect(),
         routes: graph.edges.iter().map(|edge| Route::new(graph, edge)).collect(),
         place: vec![0; top],
@@ -95,7 +129,7 @@ pub fn plan(graph: &Graph, direction: Direction) -> Vec<Level> {
     for (edge, bundle) in bundles.into_iter().enumerate() {
         planner.link(edge, bundle);
     }
-    planner.levels.iter_mut().filter(|level| !level.members.is_empty()).for_each(rank);
+    planner.levels.iter_mut().filter(|level| !level.members.is_empty()).for_each(|level| rank(level, choices.sink));
     planner.levels
 }
 
@@ -125,6 +159,7 @@ impl Route {
 
 struct Planner<'a> {
     graph: &'a Graph,
+    choices: Choices,
     levels: Vec<Level>,
     routes: Vec<Route>,
     /// Each node's index among the members of its level.
@@ -152,15 +187,19 @@ impl Planner<'_> {
             let is_leaf = first_out.is_none() && arcs.iter().any(|arc| arc.2 == node);
             (graph.nodes[node].shape != Shape::Start, is_leaf, !self.entered[node], first_out.unwrap_or(usize::MAX))
         });
-        let mut walk = Walk { arcs: &arcs, met: Vec::new(), trail: Vec::new(), back: Vec::new() };
-        starts.into_iter().for_each(|node| walk.visit(node));
+        let mut walk = Walk::new(&arcs, top, &starts);
+        // Between groups a cycle is often an accident of grouping, and has no order of its own to respect.
+        if self.choices.fewest_reversed && starts.iter().any(|&node| graph.nodes[node].is_group()) {
+            walk.reverse_fewer();
+        }
         for (place, &node) in walk.met.iter().enumerate() {
             self.place[node] = place;
             self.levels[level].members.push(Member { node, component: place, ..Member::default() });
         }
         for &(edge, from, to) in &arcs {
             let route = &mut self.routes[edge];
-            route.back = walk.back.contains(&edge);
+            route.back = walk.runs_back(from, to);
+            self.levels[level].reversed += usize::from(route.back);
             route.upward ^= route.back;
             if !route.back {
                 route.paths[1].iter().rev().skip(1).for_each(|&node| self.entered[node] = true);
@@ -182,9 +221,15 @@ impl Planner<'_> {
     /// connected figure of lines has one source or one target, and cannot be read as an edge that isn't there. Edges
     /// with no direction share nothing, since their far ends would seem joined to each other.
     fn bundles(&self) -> Vec<(usize, usize)> {
+        // A start or end mark has room for only one line.
+        let is_mark = |node: usize| matches!(self.graph.nodes[node].shape, Shape::Start | Shape::End | Shape::Choice);
         let mut candidates = Vec::new();
         for (index, (edge, route)) in self.graph.edges.iter().zip(&self.routes).enumerate() {
-            if edge.head.is_some() && edge.tail.is_none() && route.paths.iter().all(|path| !path.is_empty()) {
+            let shares = edge.label.is_empty()
+                || self.choices.fans != Fans::Unlabelled
+                || is_mark(edge.from)
+                || is_mark(edge.to);
+            if shares && edge.head.is_some() && edge.tail.is_none() && route.paths.iter().all(|path| !path.is_empty()) {
                 let look = (route.upward, edge.stroke, edge.head);
                 candidates.extend([((0, edge.from, look), index), ((1, edge.to, look), index)]);
             }
@@ -195,10 +240,10 @@ impl Planner<'_> {
         loop {
             let free = |fan: &[(_, usize)]| fan.iter().filter(|(_, edge)| bundles[*edge].is_none()).count();
             fans.retain(|fan| free(fan) > 1);
-            // A start or end mark has room for only one line.
-            let is_mark =
-                |node: usize| matches!(self.graph.nodes[node].shape, Shape::Start | Shape::End | Shape::Choice);
-            let Some(&fan) = fans.iter().min_by_key(|fan| Reverse((is_mark(fan[0].0.1), free(fan)))) else { break };
+            let favoured = |end: usize| self.choices.fans == [Fans::Leaving, Fans::Arriving][end];
+            let claim =
+                |fan: &&&[((usize, usize, _), usize)]| Reverse((is_mark(fan[0].0.1), favoured(fan[0].0.0), free(fan)));
+            let Some(&fan) = fans.iter().min_by_key(claim) else { break };
             let mut name = None;
             for &((end, ..), edge) in fan {
                 if bundles[edge].is_none() {
@@ -255,30 +300,8 @@ impl Planner<'_> {
     }
 }
 
-struct Walk<'a> {
-    /// An edge, with the members that it leads from and to.
-    arcs: &'a [(usize, usize, usize)],
-    met: Vec<usize>,
-    trail: Vec<usize>,
-    back: Vec<usize>,
-}
-
-impl Walk<'_> {
-    fn visit(&mut self, node: usize) {
-        if self.met.contains(&node) {
-            return;
-        }
-        self.met.push(node);
-        self.trail.push(node);
-        for &(edge, _, to) in self.arcs.iter().filter(|arc| arc.1 == node) {
-            if self.trail.contains(&to) { self.back.push(edge) } else { self.visit(to) }
-        }
-        self.trail.pop();
-    }
-}
-
-/// Ranks by longest path, then lets each member sink if that shortens more links than it stretches.
-fn rank(level: &mut Level) {
+/// Ranks by longest path, then lets members sink.
+fn rank(level: &mut Level, sink: Sink) {
     let members = &mut level.members;
     let arcs: Vec<(usize, usize)> = members
         .iter()
@@ -306,7 +329,8 @@ fn rank(level: &mut Level) {
                 .count()
         };
         let below = || arcs.iter().filter(|arc| arc.0 == member);
-        if below().count() + at_border(LOWER) > members[member].after.len() + at_border(UPPER) {
+        let (down, up) = (below().count() + at_border(LOWER), members[member].after.len() + at_border(UPPER));
+        if down > 0 && sink != Sink::Never && down + usize::from(sink == Sink::Eagerly) > up {
             members[member].rank = below().map(|arc| members[arc.1].rank - 1).min().unwrap_or(last);
         }
     }

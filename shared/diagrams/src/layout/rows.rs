@@ -90,7 +90,7 @@ impl Layout<'_> {
                 && link.ends[end].member == Some(member)
                 && rank(link, UPPER).map(|rank| rank + 1) == rank(link, LOWER)
         };
-        level.links.iter().filter(beside).map(move |link| self.edge_texts[link.edge].sizes[squeeze.max(1)].width)
+        level.links.iter().filter(beside).map(move |link| self.job.edge_texts[link.edge].sizes[squeeze.max(1)].width)
     }
 
     /// The columns that a member needs in a row, for its box and for the labels above and below it.

@@ -34,6 +34,11 @@ pub struct Solver {
     values: Vec<i32>,
     /// How much room each variable needs after it.
     sizes: Vec<i32>,
+    /// The least and the most that each variable may be.
+    bounds: Vec<(i32, i32)>,
+    /// What stands for each variable: itself, until [`Solver::centre`] fuses those that were equated.
+    aliases: Vec<Term>,
+    equal: Vec<(usize, usize)>,
     limit: i32,
     rules: Vec<Rule>,
     latest: Vec<[Option<u32>; 2]>,
@@ -49,16 +54,24 @@ impl Solver {
     pub fn variable(&mut self, size: i32) -> Term {
         self.values.push(0);
         self.sizes.push(size);
+        self.bounds.push((0, self.limit - size));
         self.latest.push([None; 2]);
-        Term { variable: self.values.len() - 1, offset: 0 }
+        let term = Term { variable: self.values.len() - 1, offset: 0 };
+        self.aliases.push(term);
+        term
     }
 
     pub fn value(&self, term: Term) -> i32 {
+        let term = self.resolve(term);
         self.values[term.variable] + term.offset
     }
 
+    fn resolve(&self, term: Term) -> Term {
+        self.aliases[term.variable].plus(term.offset)
+    }
+
     pub fn extent(&self) -> i32 {
-        self.values.iter().zip(&self.sizes).map(|(value, size)| value + size).max().unwrap_or(0)
+        self.aliases.iter().zip(&self.sizes).map(|(&term, size)| self.value(term) + size).max().unwrap_or(0)
     }
 
     /// Requires `a <= b`. If that fails the solver is of no more use.
@@ -72,9 +85,17 @@ impl Solver {
 
     /// Makes each pair equal from now on if all of them can be, and otherwise changes nothing.
     pub fn equate(&mut self, pairs: &[(Term, Term)]) -> bool {
+        let met =
+            self.attempt(|solver| pairs.iter().all(|&(a, b)| a == b || (solver.require(a, b) && solver.require(b, a))));
+        self.equal.extend(pairs.iter().filter(|_| met).map(|(a, b)| (a.variable, b.variable)));
+        met
+    }
+
+    /// Keeps what `change` requires if it succeeds, and otherwise changes nothing.
+    pub fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
         self.trail.clear();
         let rules = self.rules.len();
-        let met = pairs.iter().all(|&(a, b)| a == b || (self.require(a, b) && self.require(b, a)));
+        let met = change(self);
         if !met {
             for rule in self.rules.drain(rules..).rev() {
                 [0, 1].into_iter().for_each(|end| self.latest[rule.ends[end]][end] = rule.earlier[end]);
@@ -111,11 +132,11 @@ impl Solver {
 
     fn set(&mut self, variable: usize, value: i32, anchor: Option<usize>) -> bool {
         self.trail.push((variable, std::mem::replace(&mut self.values[variable], value)));
-        Some(variable) != anchor && value >= 0 && value + self.sizes[variable] <= self.limit
+        Some(variable) != anchor && (self.bounds[variable].0..=self.bounds[variable].1).contains(&value)
     }
 
     /// Until now everything has been as low as it can be. This puts each variable in the middle of its play, and the
-    /// whole in the middle of `limit`, which must be at least the extent.
+    /// whole in the middle of `limit`, which must be at least the extent. No rule may be added afterwards.
     pub fn centre(&mut self, limit: i32) {
         let extent = self.extent();
         let mut highest: Vec<i32> = self.sizes.iter().map(|size| extent - size).collect();
@@ -131,21 +152,64 @@ impl Solver {
             .iter_mut()
             .zip(highest)
             .for_each(|(value, high)| *value = (*value + high) / 2 + (limit - extent) / 2);
+        self.fuse();
     }
 
-    /// Twice the distance from a wish's term to where it should be.
+    /// Makes one variable of each set that moves as one, so that a push has far fewer rules to pass along.
+    fn fuse(&mut self) {
+        let mut roots: Vec<usize> = (0..self.values.len()).collect();
+        let root = |roots: &[usize], variable| {
+            std::iter::successors(Some(variable), |&at| Some(roots[at]).filter(|&up| up != at))
+                .last()
+                .unwrap_or(variable)
+        };
+        for &(a, b) in &self.equal {
+            let (a, b) = (root(&roots, a), root(&roots, b));
+            roots[a.max(b)] = a.min(b);
+        }
+        self.bounds.fill((i32::MIN, i32::MAX));
+        for variable in 0..roots.len() {
+            let root = roots[roots[variable]];
+            roots[variable] = root;
+            let offset = self.values[variable] - self.values[root];
+            self.aliases[variable] = Term { variable: root, offset };
+            let (least, most) = self.bounds[root];
+            self.bounds[root] = (least.max(-offset), most.min(self.limit - self.sizes[variable] - offset));
+        }
+        let fused = self.rules.drain(..).filter_map(|Rule { ends, distance, .. }| {
+            let [a, b] = ends.map(|end| self.aliases[end]);
+            (a.variable != b.variable).then_some((a.variable, b.variable, b.offset - a.offset - distance))
+        });
+        let mut fused: Vec<_> = fused.collect();
+        fused.sort_unstable();
+        fused.dedup_by_key(|rule| (rule.0, rule.1));
+        self.latest.fill([None; 2]);
+        for (a, b, slack) in fused {
+            self.require(self.aliases[a], self.aliases[b].plus(slack));
+        }
+    }
+
+    /// Twice the distance from a resolved wish's term to where it should be.
     fn miss(&self, wish: &Wish) -> i32 {
-        self.value(wish.between[0]) + self.value(wish.between[1]) - 2 * self.value(wish.term)
+        let value = |term: Term| self.values[term.variable] + term.offset;
+        value(wish.between[0]) + value(wish.between[1]) - 2 * value(wish.term)
     }
 
     /// Moves things for as long as that brings the wishes, taken together, nearer.
     pub fn relax(&mut self, wishes: &[Wish], rounds: usize) {
+        let resolved = wishes.iter().map(|wish| Wish {
+            term: self.resolve(wish.term),
+            between: wish.between.map(|term| self.resolve(term)),
+            weight: wish.weight,
+        });
+        let wishes: Vec<Wish> =
+            resolved.filter(|wish| wish.between.iter().any(|term| term.variable != wish.term.variable)).collect();
         let cost =
             |solver: &Self| wishes.iter().map(|wish| wish.weight * i64::from(solver.miss(wish)).pow(2)).sum::<i64>();
         let mut least = cost(self);
         for _ in 0..rounds {
             let before = least;
-            for wish in wishes {
+            for wish in &wishes {
                 for (terms, sign) in [(std::slice::from_ref(&wish.term), 1), (&wish.between[..], -1)] {
                     let mut step = sign * self.miss(wish) / 2;
                     while step != 0 {
@@ -175,7 +239,8 @@ impl Solver {
 
     /// Moves `term` onto `target` if that leaves `target` where it is.
     pub fn snap(&mut self, term: Term, target: Term) -> bool {
-        let met = self.shift(&[term], self.value(target) - self.value(term)) && self.value(term) == self.value(target);
+        let met = self.shift(&[self.resolve(term)], self.value(target) - self.value(term))
+            && self.value(term) == self.value(target);
         if !met {
             self.undo();
         }

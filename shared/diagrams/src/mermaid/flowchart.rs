@@ -20,7 +20,14 @@ pub fn graph(model: &FlowchartModel, title: String) -> Result<Graph, Error> {
     let mut declared = HashSet::new();
     for (ordinal, subgraph) in model.subgraphs.iter().enumerate().filter(|(_, subgraph)| declared.insert(&subgraph.id))
     {
-        let label = text(model.subgraph_title_source(ordinal, subgraph), &subgraph.label_type)?;
+        let mut label = text(model.subgraph_title_source(ordinal, subgraph), &subgraph.label_type)?;
+        // An edge may give the group a label of its own: `a --> g[Workers]`.
+        if let Some(node) = model.nodes.iter().find(|node| node.id == subgraph.id) {
+            let other = text(model.node_label_source(node).unwrap_or(&node.id), &node.label_type)?;
+            if other != node.id && !label.contains(&other) {
+                label = format!("{label}\n{other}");
+            }
+        }
         let own = subgraph.dir.as_deref().filter(|_| subgraph.has_explicit_dir).map(direction);
         graph.nodes.push(Node::new(&subgraph.id, label, Shape::Group(own)));
     }
@@ -54,7 +61,7 @@ pub fn graph(model: &FlowchartModel, title: String) -> Result<Graph, Error> {
 }
 
 fn text(label: &str, kind: &Option<String>) -> Result<String, Error> {
-    markup::text(label, if kind.as_deref() == Some("markdown") { Syntax::Markdown } else { Syntax::Flowchart })
+    markup::text(label, if kind.as_deref() == Some("markdown") { Syntax::Markdown } else { Syntax::Graph })
 }
 
 fn head(marker: FlowEdgeMarker) -> Option<Head> {

@@ -33,16 +33,16 @@ const BREAKING: [&str; 18] = [
     "h5",
     "h6",
 ];
-const STYLING: [&str; 26] = [
+const STYLING: [&str; 27] = [
     "a", "b", "i", "u", "s", "em", "strong", "small", "big", "sub", "sup", "span", "font", "code", "tt", "kbd", "mark",
-    "del", "ins", "strike", "img", "td", "th", "tbody", "thead", "nobr",
+    "del", "ins", "strike", "img", "td", "th", "tbody", "thead", "nobr", "align",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     Plain,
     /// `\n` breaks the line, and `fa:fa-name` is an icon.
-    Flowchart,
+    Graph,
     /// A flowchart label between backticks.
     Markdown,
 }
@@ -50,11 +50,14 @@ pub enum Syntax {
 /// `source` with its tags and `\n` hidden. Every line stays where it was.
 pub fn protect(source: &str) -> String {
     let mut out = String::with_capacity(source.len() + 32);
-    let mut rest = source.trim_start_matches('\u{feff}');
+    let mut rest = source;
     while let Some(at) = rest.find(['<', '\\']) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
-        let taken = if rest.starts_with("\\n") {
+        let taken = if rest.starts_with("\\\\") {
+            out.push_str("\\\\");
+            2
+        } else if rest.starts_with("\\n") {
             out.push(BACKSLASH_N);
             2
         } else if let Some(tag) = rest.strip_prefix('<').and_then(tag).filter(|_| !out.ends_with('<')) {
@@ -85,7 +88,7 @@ fn tag(text: &str) -> Option<&str> {
 
 fn known_name(tag: &str) -> Option<&'static str> {
     let tag = tag.trim_matches(['/', ' ']);
-    let (name, attributes) = tag.split_once(' ').unwrap_or((tag, "="));
+    let (name, attributes) = tag.find([' ', '=']).map_or((tag, "="), |at| tag.split_at(at));
     BREAKING.into_iter().chain(STYLING).find(|known| known.eq_ignore_ascii_case(name) && attributes.contains('='))
 }
 

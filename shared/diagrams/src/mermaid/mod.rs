@@ -18,8 +18,17 @@ use crate::{Error, Form, limits};
 const ACTIVE_CLASS: &str = "active";
 const KINDS: &str = "start with `flowchart`, `graph`, `stateDiagram-v2` or `sequenceDiagram`";
 
+/// `source` without a markdown fence round it. Every line stays where it was.
+pub fn unfenced(source: &str) -> String {
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let (before, rest) = source.split_at(source.len() - source.trim_start().len());
+    match rest.trim_end().strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n')) {
+        Some((_, inside)) => format!("{before}\n{inside}"),
+        None => source,
+    }
+}
+
 pub fn parse(source: &str) -> Result<Form, Error> {
-    limits::check_source(source)?;
     let source = without_loose_comments(markup::protect(source));
     let parsed = SemanticParser::new().parse_diagram_sync(&source).map_err(|error| explain(&error, &source))?;
     let title = markup::text(parsed.metadata.title.as_deref().unwrap_or(""), markup::Syntax::Plain)?;
@@ -64,13 +73,20 @@ fn explain(error: &ParseError, source: &str) -> Error {
             let start = source.len() - source.trim_start().len();
             Error::syntax_at(source, start, format!("this is not a mermaid diagram; {KINDS}"))
         }
+        ParseError::DiagramParse { diagnostic, .. } if diagnostic.message().contains("maxEdges") => Error::Illegible {
+            reason: format!("there are too many edges; the limit is {}", limits::EDGES),
+            fallbacks: limits::SIZE_FALLBACKS,
+        },
         ParseError::DiagramParse { diagnostic, .. } | ParseError::SourceConfig { diagnostic } => {
             let help = diagnostic.help().map(|help| format!(". {help}")).unwrap_or_default();
             // merman's own offsets are into text that it has rewritten.
             let message = diagnostic.message();
             let message = message.strip_prefix("Unexpected character at").map_or(message, |_| "unexpected character");
             let start = diagnostic.span().map_or_else(|| first_failing_line(source, error), |span| span.start);
-            Error::syntax_at(source, start.min(source.trim_end().len()), one_line(&format!("{message}{help}")))
+            let start = source.floor_char_boundary(start.min(source.trim_end().len()));
+            let line = source[source[..start].rfind('\n').map_or(0, |at| at + 1)..].lines().next().unwrap_or("");
+            let line = backchannel_text::clip(line.trim(), 80);
+            Error::syntax_at(source, start, one_line(&format!("in `{line}`: {message}{help}")))
         }
         _ => Error::syntax_at(source, first_failing_line(source, error), one_line(&error.to_string())),
     }

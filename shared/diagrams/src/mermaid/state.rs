@@ -28,7 +28,7 @@ pub fn graph(model: &StateDiagramModel, title: String) -> Result<Graph, Error> {
         let (Some(&from), Some(&to)) = (index.get(&edge.start), index.get(&edge.end)) else {
             return Err(super::dangling(&edge.start, &edge.end));
         };
-        let arrow = Edge::arrow(from, to, markup::text(&edge.label, Syntax::Plain)?);
+        let arrow = Edge::arrow(from, to, markup::text(&edge.label, Syntax::Graph)?);
         graph.edges.push(
             match [(from, to), (to, from)].into_iter().find(|&(_, note)| graph.nodes[note].shape == Shape::Note) {
                 Some((state, note)) => {
@@ -73,5 +73,5 @@ fn label(node: &StateNode) -> Result<String, Error> {
         None => vec![&node.id],
     };
     lines.extend(node.description.iter().flatten().map(String::as_str));
-    markup::text(&lines.join("\n"), Syntax::Plain)
+    markup::text(&lines.join("\n"), Syntax::Graph)
 }

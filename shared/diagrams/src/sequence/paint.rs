@@ -185,7 +185,11 @@ impl Painter<'_> {
         let (room, page) = (last - first + 1, right - left + 1);
         let mut wrap = Wrap::loose(room.max(1));
         let size = label.size(wrap);
-        if size.width > room || size.height > label.natural().height + i32::from(room >= 10) + i32::from(room >= 24) {
+        let natural = label.natural();
+        let too_tall = size.height > natural.height + i32::from(room >= 10) + i32::from(room >= 24);
+        // A break that only sets a number or a short word apart is not worth its row.
+        let idle_break = natural.width > room && natural.width - size.width <= 4;
+        if size.width > room || too_tall || idle_break {
             wrap = Wrap::strict(room.max(SPANNING).min(page));
         }
         let size = label.size(wrap);

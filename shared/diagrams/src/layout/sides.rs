@@ -1,0 +1,89 @@
+//! Bends that a box can save its lines, once everything has a place: by meeting them where they come, or by letting
+//! them out at its flank.
+
+use super::body::Look;
+use super::grid::{Content, Grid};
+use super::plan::{LOWER, UPPER};
+
+/// The most columns that a box grows to meet a line.
+const MOST_REACH: i32 = 4;
+
+/// The pin at the other end of a line that has no branches.
+fn partner(grid: &Grid, pin: usize) -> Option<usize> {
+    let [other] = grid.pins[pin].joined[..] else { return None };
+    (grid.pins[other].joined.len() == 1).then_some(other)
+}
+
+/// Slides pins to their partners, if need be making the box a little broader within `0..breadth`.
+pub fn meet_lines(grid: &mut Grid, breadth: i32) {
+    let (pitch, reach) = grid.axis.pick((2, MOST_REACH), (1, 0));
+    for layer in 0..grid.layers.len() {
+        for place in 0..grid.layers[layer].len() {
+            let (slots, index) = (&grid.layers[layer], grid.layers[layer][place]);
+            let Some(body) = grid.slots[index].body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
+            let (start, end) = (grid.slots[index].at, grid.slots[index].at + grid.slots[index].breadth - 1);
+            let before = place.checked_sub(1).map(|place| slots[place]);
+            let least = before.map_or(0, |slot| grid.slots[slot].at + grid.slots[slot].breadth + grid.gap(slot, index));
+            let most = slots.get(place + 1).map_or(breadth, |&slot| grid.slots[slot].at - grid.gap(index, slot)) - 1;
+            let (mut first, mut last, loops) = (start, end - body.loop_breadth, body.loop_breadth);
+            let bounds = least.max(first - reach) + 1..if loops > 0 { last } else { most.min(last + reach) };
+            for pins in &grid.slots[index].pins {
+                for (order, &pin) in pins.iter().enumerate() {
+                    let Some(at) = partner(grid, pin).map(|other| grid.pins[other].at) else { continue };
+                    let clear = pins[..order].last().is_none_or(|&other| grid.pins[other].at + pitch <= at)
+                        && pins.get(order + 1).is_none_or(|&other| at + pitch <= grid.pins[other].at);
+                    if clear && bounds.contains(&at) {
+                        grid.pins[pin].at = at;
+                        (first, last) = (first.min(at - 1), last.max(at + 1));
+                    }
+                }
+            }
+            let slot = &mut grid.slots[index];
+            if let Content::Node(body) = &mut slot.content {
+                body.size.width += last - first + 1 + loops - slot.breadth;
+            }
+            (slot.at, slot.breadth) = (first, last - first + 1 + loops);
+        }
+    }
+}
+
+/// Lets a line that would have to turn twice leave by the flank of its box, and turn once, where that way is clear.
+pub fn use_flanks(grid: &mut Grid) {
+    let clear = grid.axis.pick(2, 1);
+    for layer in 0..grid.layers.len() {
+        let mut reached = i32::MIN / 2;
+        for place in 0..grid.layers[layer].len() {
+            let slot = &grid.slots[grid.layers[layer][place]];
+            let (first, last, depth) = (slot.at, slot.at + slot.breadth - 1, slot.depth);
+            let next = grid.layers[layer].get(place + 1).map_or(i32::MAX, |&next| grid.slots[next].at);
+            let open = [(reached + clear + 1, first - 2), (last + 2, next - clear - 1)];
+            reached = last;
+            let Some(body) = slot.body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
+            for flank in 0..if body.loops.is_empty() { 2 } else { 1 } {
+                let outermost = |side: usize| {
+                    let pin = *[slot.pins[side].first(), slot.pins[side].last()][flank]?;
+                    let joined = &grid.pins[pin].joined;
+                    // A trunk makes for its nearest branch; a branch stays on its fork.
+                    let places = || joined.iter().map(|&other| grid.pins[other].at);
+                    let (at, (low, high)) = ([places().max(), places().min()][flank]?, open[flank]);
+                    (grid.pins[joined[0]].joined.len() == 1 && (low..=high).contains(&at)).then_some((pin, at))
+                };
+                let (upper, lower) = (outermost(UPPER), outermost(LOWER));
+                let middle = (depth - 1) / 2;
+                let depths = match (upper, lower) {
+                    (Some(_), Some(_)) if depth > 3 => {
+                        [Some(grid.axis.pick(1, middle - 1)), Some(grid.axis.pick(depth - 2, middle + 1))]
+                    }
+                    (_, Some(_)) => [None, Some(middle)],
+                    _ => [Some(middle), None],
+                };
+                for (line, depth) in [upper, lower].into_iter().zip(depths) {
+                    if let (Some((pin, at)), Some(_)) = (line, depth) {
+                        (grid.pins[pin].at, grid.pins[pin].flank) = (at, depth);
+                        reached = reached.max(at);
+                    }
+                }
+            }
+        }
+    }
+}
