@@ -3,7 +3,7 @@
 use backchannel_testkit::{Host, World};
 use serde_json::json;
 
-use super::{RIGHT, log, retract};
+use super::{RIGHT, in_a_turn, log, retract};
 
 #[test]
 fn a_log_replies_with_its_series_which_a_new_title_does_not_fork() {
@@ -86,11 +86,7 @@ fn a_refused_log_names_each_problem_and_records_nothing() {
 fn a_checklist_is_filed_under_the_session_that_showed_it() {
     for host in Host::ALL {
         let world = World::new();
-        let (mut one, mut two) = (world.agent(*host, "one"), world.agent(*host, "two"));
-        for agent in [&mut one, &mut two] {
-            agent.start("startup");
-            agent.prompt("go");
-        }
+        let [mut one, mut two] = ["one", "two"].map(|session| in_a_turn(world.agent(*host, session)));
         log(one.server("ledger"), "plan", 10);
         let recalled = two.call("ledger", "recall_checklists", json!({})).json();
         assert_eq!(recalled["recent"][0]["session"], "one", "{host}");

@@ -1,8 +1,8 @@
 //! `gate.checklist`, on each host.
 
-use backchannel_testkit::{Agent, Host, World};
+use backchannel_testkit::{Host, World};
 
-use super::RIGHT;
+use super::{RIGHT, in_a_turn};
 use crate::ledger::signature;
 
 const CORRECTED: &str = "1/1/0 items (50%) █████░░░░░  ✅ 1  ⏳ 1";
@@ -13,12 +13,6 @@ fn wrong() -> String {
 
 fn signed(reply: &str) -> String {
     format!("{reply}\n\n{}", signature("flow; done"))
-}
-
-fn in_a_turn(mut agent: Agent) -> Agent {
-    agent.start("startup");
-    agent.prompt("go");
-    agent
 }
 
 #[test]

@@ -4,10 +4,16 @@ mod gate;
 mod history;
 mod tools;
 
-use backchannel_testkit::Mcp;
+use backchannel_testkit::{Agent, Mcp};
 use serde_json::json;
 
 const RIGHT: &str = "**Plan**\n\n```\n- ✅ design\n- ⏳ build\n\n1/1/0 items (50%) █████░░░░░  ✅ 1  ⏳ 1\n```";
+
+fn in_a_turn(mut agent: Agent) -> Agent {
+    agent.start("startup");
+    agent.prompt("go");
+    agent
+}
 
 /// Logs a checklist that is `percent` done, and returns the entry's id.
 fn log(ledger: &mut Mcp, key: &str, percent: u32) -> i64 {

@@ -12,8 +12,8 @@ use serde::Deserialize;
 use super::{logged, reply};
 
 pub fn tools() -> Vec<Tool> {
-    let digest = "Write a list's summary line from each unit's emoji marker. diff units take bucket (added, modified, \
-                  removed), plus and minus. series or seriesKey adds a trend.";
+    let digest = "Write a list's summary line from each unit's emoji marker. diff units need bucket, and take plus and \
+                  minus lines. series (4+ percents) or a logged seriesKey adds a trend.";
     let summary = "Write a status checklist's summary line from each item's emoji marker. Give bucket only for a \
                    finished 🛳️. series (4+ percents) or a logged seriesKey adds a trend.";
     let check = "Check a checklist or digest (`- <marker> text` lines, then the summary). Returns each failure and the \
@@ -44,6 +44,8 @@ struct DigestArgs {
 #[derive(Deserialize, JsonSchema)]
 struct UnitArgs {
     marker: Option<String>,
+    #[schemars(description = "Overrides the marker's. By profile: success/active/failure, blocking/degraded/note, \
+                              chosen/open/rejected, added/modified/removed, matched/partial/missed")]
     bucket: Option<String>,
     plus: Option<u64>,
     minus: Option<u64>,
