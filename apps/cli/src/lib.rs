@@ -5,10 +5,12 @@
 
 mod audio;
 mod brane;
+mod client;
 mod config;
 mod draw;
 mod dwelling;
 mod import;
+mod install;
 mod log;
 mod memory;
 mod messages;
@@ -18,6 +20,7 @@ mod notes;
 mod render;
 mod servers;
 mod setup;
+mod suite;
 pub mod terminal;
 
 use std::process::ExitCode;
@@ -66,6 +69,14 @@ enum Command {
     Import(import::Args),
     /// Show or change settings
     Config(config::Args),
+    /// Register the servers, hooks and skills in a host
+    Install(install::Args),
+    /// Take them out again
+    Uninstall(install::uninstall::Args),
+    /// After new programs were installed: back up, migrate, and refresh the hosts
+    Upgrade(install::upgrade::Args),
+    /// Check that all works, and say how to mend what doesn't
+    Doctor(install::doctor::Args),
 }
 
 /// What every subcommand works with.
@@ -95,6 +106,10 @@ pub fn main() -> ExitCode {
         Command::Audio(args) => audio::run(app, args),
         Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
+        Command::Install(args) => install::run(app, args),
+        Command::Uninstall(args) => install::uninstall::run(app, args),
+        Command::Upgrade(args) => install::upgrade::run(app, args),
+        Command::Doctor(args) => install::doctor::run(app, args),
     };
     match outcome.and(app.terminal.flush().map_err(Into::into)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -41,6 +41,13 @@ pub fn short_time(at: Stamp, now: Stamp) -> String {
     at.format(form).to_string()
 }
 
+/// A path with the home directory as `~`.
+pub fn short_path(path: &std::path::Path) -> String {
+    let inside =
+        std::env::home_dir().filter(|home| home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok());
+    plain(&inside.map_or(path.into(), |rest| std::path::Path::new("~").join(rest)).to_string_lossy()).into()
+}
+
 /// Enough of a session's id to tell it from others and to pass to `--session`.
 pub fn short_session(session: &str) -> &str {
     match session.as_bytes() {
@@ -108,6 +115,15 @@ impl Terminal {
         match io::stdin().read_line(&mut answer)? {
             0 => Err(io::Error::other("no answer was given")),
             _ => Ok(answer.trim().to_owned()),
+        }
+    }
+
+    /// Asks before something that can't be undone, unless `--yes` was given. With nobody to ask, that is an error.
+    pub fn approve(&mut self, question: &str, yes: bool) -> io::Result<bool> {
+        match (yes, self.can_ask()) {
+            (true, _) => Ok(true),
+            (_, true) => self.confirm(question, false),
+            _ => Err(io::Error::other(format!("{question} There is no terminal to ask on; pass --yes to go ahead"))),
         }
     }
 

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use backchannel_hosts::Host;
 use backchannel_hosts::event::Event;
+use backchannel_hosts::registration::HookOptions;
 use backchannel_schema::{Error, Home, Result, refuse};
 pub use moment::Moment;
 pub use response::Response;
@@ -51,7 +52,7 @@ pub fn main() {
         attempt(&home, "hook", || {
             read.map_err(|error| Error::file("stdin", error))?;
             match argument.parse() {
-                Ok(host) => answer(&home, Event::parse(host, &input)?),
+                Ok(host) => answer(&home, Event::parse(host, &input)?, &HookOptions::parse(std::env::args().skip(2))),
                 Err(why) => refuse!("the host's name: {why}"),
             }
             Ok(())
@@ -59,11 +60,14 @@ pub fn main() {
     }
 }
 
-fn answer(home: &Home, event: Event) {
+fn answer(home: &Home, event: Event, options: &HookOptions) {
+    if options.is_redundant(&event) {
+        return;
+    }
     let mut moment = Moment::new(home, event);
     attempt(home, "turns", || moment.record());
     let mut response = Response::new(&moment.event);
-    for (name, part) in parts::ALL {
+    for (name, part) in parts::ALL.iter().filter(|(server, _)| options.includes(server)) {
         attempt(home, name, || part(&moment, &mut response));
     }
     attempt(home, "gate", || response.settle(&moment));

@@ -2,6 +2,8 @@
 
 use crate::Database;
 
+pub static ALL: [&Database; 4] = [&LEDGER, &BRANE, &AUDIO, &SEARCH];
+
 /// The search index. It is derived from the others, and safe to delete.
 pub static SEARCH: Database =
     Database { file: "search.sqlite3", migrations: &[include_str!("../migrations/search/001_index.sql")] };

@@ -13,7 +13,11 @@ impl Home {
 
     /// The directory that [`Home::VARIABLE`] names, else `~/.backchannel`.
     pub fn from_env() -> Self {
-        Self::chosen().unwrap_or_else(|| Self(std::env::home_dir().unwrap_or_default().join(".backchannel")))
+        Self::chosen().unwrap_or_else(Self::usual)
+    }
+
+    pub fn usual() -> Self {
+        Self(std::env::home_dir().unwrap_or_default().join(".backchannel"))
     }
 
     /// The directory that [`Home::VARIABLE`] names, if it is set.

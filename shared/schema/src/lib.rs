@@ -23,7 +23,7 @@ pub mod vocabulary;
 pub use config::{Config, keys};
 pub use error::{Error, Problems, Result};
 pub use home::Home;
-pub use store::{Database, Store};
+pub use store::{BACKUPS, Database, Store};
 pub use time::Stamp;
 
 /// The release, as stamped on each row and told to hosts.

@@ -11,6 +11,9 @@ use crate::{Error, Home, Result};
 /// The first process to open a file replays its whole log, so a long log slows each hook.
 const LOG_LIMIT: u64 = 256 * 1024;
 
+/// The folder of the data directory that holds each database as it was before a migration.
+pub const BACKUPS: &str = "backups";
+
 /// A database file in the data directory. Its version is the number of migrations applied.
 #[derive(Debug)]
 pub struct Database {
@@ -36,6 +39,8 @@ struct Open {
     connection: Connection,
     identity: Option<u64>,
     unsynced: bool,
+    /// The copy taken before this connection migrated the file.
+    backup: Option<PathBuf>,
 }
 
 impl Store {
@@ -101,6 +106,12 @@ impl Store {
             synced.map_err(|error| Error::file(&log, error))?;
         }
         Ok(())
+    }
+
+    /// Migrates a file of an older format now, and returns the backup that was taken first.
+    pub fn upgrade(&self) -> Result<Option<PathBuf>> {
+        self.peek(|_| Ok(()))?;
+        Ok(self.open.lock().unwrap_or_else(PoisonError::into_inner).as_mut().and_then(|open| open.backup.take()))
     }
 
     fn commit<T>(&self, open: &mut Open, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
@@ -169,14 +180,13 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.set_prepared_statement_cache_capacity(64);
         connection.busy_handler(Some(wait(self.deadline)))?;
-        if self.version(&connection)? < self.database.migrations.len() {
-            self.migrate(&mut connection)?;
-        }
+        let is_current = self.version(&connection)? == self.database.migrations.len();
+        let backup = if is_current { None } else { self.migrate(&mut connection)? };
         self.set_durability(&connection)?;
-        Ok(Open { connection, identity: identity(&self.path), unsynced: false })
+        Ok(Open { connection, identity: identity(&self.path), unsynced: false, backup })
     }
 
-    fn migrate(&self, connection: &mut Connection) -> Result<()> {
+    fn migrate(&self, connection: &mut Connection) -> Result<Option<PathBuf>> {
         let foreign = "SELECT (SELECT user_version FROM pragma_user_version) = 0 AND count(*) > 0 FROM sqlite_schema";
         if connection.query_row(foreign, [], |row| row.get(0))? {
             return Err(Error::file(&self.path, "not a Backchannel database; it is left as it is"));
@@ -190,11 +200,30 @@ impl Store {
             attempt += 1;
         }
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for (done, migration) in (1u32..).zip(self.database.migrations).skip(self.version(&transaction)?) {
+        let version = self.version(&transaction)?;
+        let backup =
+            (1..self.database.migrations.len()).contains(&version).then(|| self.back_up(version)).transpose()?;
+        for (done, migration) in (1u32..).zip(self.database.migrations).skip(version) {
             transaction.execute_batch(migration)?;
             transaction.pragma_update(None, "user_version", done)?;
         }
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        Ok(backup)
+    }
+
+    /// Copies the file as it is before a migration, whose lock keeps writers out meanwhile.
+    fn back_up(&self, version: usize) -> Result<PathBuf> {
+        if self.deadline.is_some() {
+            // This may take longer than a hook has, and would then be cut off and begun again at each event.
+            return Err(Error::file(&self.path, "of an older format; run `backchannel upgrade`"));
+        }
+        let path = self.home.folder(BACKUPS)?.join(format!("format-{version}-{}", self.database.file));
+        let draft = path.with_added_extension("part");
+        let _ = fs::remove_file(&draft);
+        Connection::open(&self.path)?.execute("VACUUM INTO ?1", [draft.to_string_lossy()])?;
+        let synced = File::options().write(true).open(&draft).and_then(|file| file.sync_data());
+        synced.and_then(|()| fs::rename(&draft, &path)).map_err(|error| Error::file(&path, error))?;
+        Ok(path)
     }
 }
 

@@ -14,14 +14,14 @@ use crate::{Moment, Response};
 
 type Part = fn(&Moment, &mut Response) -> Result<()>;
 
-/// In the order in which they speak, and so in which they get room.
+/// Each with the server that it belongs to, in the order in which they speak, and so in which they get room.
 #[rustfmt::skip]
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
-    ("checklist", checklist::run),
+    ("charts", checklist::run),
     ("brane", brane::run),
-    ("capture", capture::run),
+    ("brane", capture::run),
     ("mind", mind::run),
     ("messages", messages::run),
-    ("notes", notes::run),
+    ("messages", notes::run),
 ];
