@@ -24,6 +24,7 @@ CREATE INDEX messages_by_time ON messages (ts_ms);
 CREATE INDEX messages_by_audience ON messages (audience);
 CREATE INDEX messages_by_box ON messages (audience, box) WHERE box IS NOT NULL;
 CREATE INDEX messages_to_self ON messages (session, agent_id) WHERE audience = 'self';
+CREATE INDEX messages_to_self_by_repository ON messages (repository) WHERE audience = 'self';
 
 -- Receipts. `reader` is 'model' or 'user'; a model is known by its `agent_id`, else by its `session`.
 CREATE TABLE message_reads (
