@@ -70,6 +70,11 @@ pub fn takes_session_id(host: Host) -> bool {
     host != Host::Codex
 }
 
+/// Whether a hook that runs before a tool can tell `host`'s model anything.
+pub fn hears_before_tools(host: Host) -> bool {
+    host != Host::Gemini
+}
+
 /// Whether `host` can let one session alone run a Keeper's tmux commands. Codex reads such rules only from files.
 pub fn can_grant_commands(host: Host) -> bool {
     host != Host::Codex

@@ -16,7 +16,9 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let (brane, now) = (Brane::hurried(&moment.home), moment.now.0);
     let (agent_type, session) = (event.host.as_str(), caller.session());
     let sitter = Sitter::Hook { host: &HostKey::new(caller.process), alone: event.host.has_process_per_session() };
-    let edited = event.edited_paths();
+    // One warning is enough, at the first of an edit's two events that can carry it.
+    let warns = event.takes_context() && (event.kind == Kind::BeforeTool || !launch::hears_before_tools(event.host));
+    let edited = if warns { event.edited_paths() } else { Vec::new() };
     // A subagent's tool call is no time to tell its parent's news.
     let hears_news = event.takes_context() && caller.actor.agent_id.is_none();
     match event.kind {
@@ -39,7 +41,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     match event.kind {
         Kind::SessionStart(Start::Resume) => agents::resumed(&brane, &nid, now)?,
         Kind::Permission => post::permission_request(&brane, &nid, event.tool_name(), now)?,
-        _ if event.takes_context() && !edited.is_empty() => {
+        _ if !edited.is_empty() => {
             let cwd = cwd.unwrap_or(&caller.project.root);
             let locate =
                 || edited.iter().filter_map(|path| FoldPath::locate(Path::new(path), cwd, &caller.project)).collect();
