@@ -6,17 +6,18 @@ use backchannel_schema::vocabulary::Channel;
 use backchannel_schema::{Config, Stamp, keys};
 use chrono::Timelike;
 
-/// The opening of the core skill, and what the person has switched off in it.
+/// The opening of the core skill, the conventions that the person has switched on, and what they have switched off.
 pub fn practice(config: &Config) -> String {
     let lead = skill(CORE).map_or("", |skill| skill.lead());
     let on = config.channels();
     let mut off: Vec<_> =
         Channel::ALL.iter().filter(|channel| !on.contains(channel)).map(|channel| channel.as_str()).collect();
     off.extend((!config.flag(&keys::FORECAST)).then_some("forecasts"));
+    let habits = crate::onboarding::habits(config);
     if off.is_empty() {
-        lead.to_owned()
+        format!("{lead}{habits}")
     } else {
-        format!("{lead}\nThe person has switched these off: {}.", off.join(", "))
+        format!("{lead}{habits}\nThe person has switched these off: {}.", off.join(", "))
     }
 }
 

@@ -34,7 +34,7 @@ const EXPIRED: &[&str] = &[
 pub fn server() -> Server {
     Server::new("backchannel-ledger", tools::all())
         .instructions(instructions)
-        .skills(&[CORE])
+        .skills(&[CORE, onboarding::ROSTER_SKILL])
         .documents(skills().chain(references()))
         .on_start(|context| retention::prune(&context.ledger, EXPIRED, Stamp::now()))
 }

@@ -179,7 +179,8 @@ fn identify(client: &Client, process: Option<Process>, ledger: Option<&Connectio
 }
 
 impl Client {
-    fn host(&self) -> Option<Host> {
+    /// The host that calls itself by this name.
+    pub fn host(&self) -> Option<Host> {
         match self.name.as_deref()? {
             "claude-code" => Some(Host::Claude),
             "gemini-cli-mcp-client" => Some(Host::Gemini),

@@ -39,11 +39,9 @@ impl Origin {
                 .transcript()
                 .and_then(|path| transcript::latest_origin(event.host, &path, event.actor.prompt_id.as_deref()))
                 .unwrap_or(Self::Unknown),
-            Host::Gemini => process.map_or(Self::Unknown, |process| {
-                let in_ci =
-                    ["CI", "GITHUB_ACTIONS"].iter().any(|name| std::env::var(name).is_ok_and(|set| set == "true"));
-                gemini(&process.arguments(), process.is_on_terminal(), in_ci)
-            }),
+            Host::Gemini => {
+                process.map_or(Self::Unknown, |process| gemini(&process.arguments(), process.is_on_terminal(), in_ci()))
+            }
         }
     }
 
@@ -90,6 +88,31 @@ pub fn scheduled_prompts(stop: &Event) -> String {
     stop.scheduled_prompts().map(|prompt| fingerprint(prompt.trim())).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether the host that started this server is known to run headless. At the handshake no hook has said so yet.
+pub fn host_is_headless() -> bool {
+    let Some(process) = Process::host() else { return false };
+    let arguments = process.arguments();
+    let program = arguments.first().and_then(|path| std::path::Path::new(path).file_stem());
+    if program.is_some_and(|name| name == "codex") {
+        arguments.iter().any(|word| word == "exec" || word == "e")
+    } else if runs_gemini(&arguments) {
+        gemini(&arguments, process.is_on_terminal(), in_ci()) == Origin::Headless
+    } else {
+        // Claude Code gives its servers no `CLAUDE_CODE_SESSION_ATTENDED`, but this tells `-p` from the UI.
+        std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry == "sdk-cli")
+    }
+}
+
+fn in_ci() -> bool {
+    ["CI", "GITHUB_ACTIONS"].iter().any(|name| std::env::var(name).is_ok_and(|set| set == "true"))
+}
+
+fn runs_gemini(arguments: &[String]) -> bool {
+    arguments.iter().take(4).any(|word| {
+        word.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("gemini")) || word.contains("gemini-cli")
+    })
+}
+
 fn claude_attended() -> Option<bool> {
     std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").map(|value| value != "0")
 }
@@ -97,16 +120,13 @@ fn claude_attended() -> Option<bool> {
 /// Follows Gemini CLI's own rule for going headless. Under ACP an editor drives it, and we can't see who drives that.
 fn gemini(arguments: &[String], on_terminal: Option<bool>, in_ci: bool) -> Origin {
     let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)));
-    let program = |word: &String| {
-        word.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("gemini")) || word.contains("gemini-cli")
-    };
     if has(&["-p", "--prompt"]) {
         return Origin::Headless;
     }
     match on_terminal {
         _ if has(&["--acp", "--experimental-acp"]) => Origin::Unknown,
         Some(true) if !in_ci || has(&["-i", "--prompt-interactive"]) => Origin::Person,
-        Some(_) if arguments.iter().take(4).any(program) => Origin::Headless,
+        Some(_) if runs_gemini(arguments) => Origin::Headless,
         _ => Origin::Unknown,
     }
 }

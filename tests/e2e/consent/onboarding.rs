@@ -136,3 +136,35 @@ fn a_headless_turn_is_told_to_ask_nothing() {
     world.configure("gate.unattended", "true");
     assert!(how().contains("Ask in one message"));
 }
+
+#[test]
+fn a_headless_host_is_not_told_of_onboarding() {
+    let mut world = World::new();
+    world.set_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
+    assert!(!is_offered(&world));
+    world.configure("gate.unattended", "true");
+    assert!(is_offered(&world));
+}
+
+#[test]
+fn a_convention_reaches_the_agent_exactly_while_it_is_on() {
+    let world = World::new();
+    let mut ledger = world.server("ledger");
+    let briefing = || world.agent(Host::Claude, "new").start("startup").context;
+    answer(&mut ledger, "salience", "false").ok();
+    for (id, document, gist) in [
+        ("salience", "salience", "⭑"),
+        ("revision", "revision", "~~"),
+        ("gifts", "gifts", "🎁"),
+        ("roster", "party-roster", "skill party-roster"),
+    ] {
+        assert!(!briefing().contains(gist), "{id}");
+        assert!(answer(&mut ledger, id, "true").ok().contains(gist) && briefing().contains(gist), "{id}");
+        let page = ledger.request("resources/read", json!({ "uri": format!("backchannel://conventions/{document}") }));
+        assert!(page["result"]["contents"][0]["text"].as_str().unwrap().contains(&format!("`{id}:on`")));
+    }
+    answer(&mut ledger, "forecast", "false").ok();
+    answer(&mut ledger, "channels", "signature").ok();
+    let longest = briefing().chars().count();
+    assert!(longest <= 2500, "{longest}");
+}

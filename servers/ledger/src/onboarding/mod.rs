@@ -45,7 +45,7 @@ fn may_ask(config: &Config, headless: bool) -> bool {
 
 /// What the handshake adds while questions are pending.
 pub fn notice(config: &Config) -> String {
-    let due = !pending(config).is_empty();
+    let due = !pending(config).is_empty() && may_ask(config, backchannel_hosts::origin::host_is_headless());
     if due { " Onboarding is pending: offer `onboard` once, at a pause, never mid-task." } else { "" }.into()
 }
 
