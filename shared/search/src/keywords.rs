@@ -22,8 +22,8 @@ pub trait Postings {
     type Error;
 
     /// Calls `visit` with the word, document and position of each occurrence of a word that starts with `prefix`, one
-    /// word after another.
-    fn scan(&self, prefix: &str, visit: impl FnMut(&[u8], u32, u32)) -> Result<(), Self::Error>;
+    /// word after another. With `whole`, longer words are not wanted.
+    fn scan(&self, prefix: &str, whole: bool, visit: impl FnMut(&[u8], u32, u32)) -> Result<(), Self::Error>;
 
     /// The documents that hold `phrase`, each once.
     fn holding(&self, phrase: &Phrase) -> Result<Vec<u32>, Self::Error>;
@@ -147,7 +147,7 @@ fn occurrences<P: Postings>(term: &Term, index: &P, documents: usize) -> Result<
     let mut found = Vec::new();
     let (mut last, mut fit) = (Vec::new(), None);
     for opening in term.openings() {
-        index.scan(&opening, |word, document, position| {
+        index.scan(&opening, term.is_letter(), |word, document, position| {
             if word != last {
                 word.clone_into(&mut last);
                 fit = term.fit(&String::from_utf8_lossy(word));

@@ -54,6 +54,11 @@ impl Term {
         }
     }
 
+    /// One letter or digit, as in `C++` or `utf-8`, finds only itself.
+    pub fn is_letter(&self) -> bool {
+        self.word.chars().nth(1).is_none() && !is_unspaced(&self.word)
+    }
+
     /// Prefixes that between them cover each word that fits, once.
     pub fn openings(&self) -> Vec<String> {
         let mut all: Vec<String> = self.stems.iter().flat_map(|stem| english::openings(stem)).collect();

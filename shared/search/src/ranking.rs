@@ -39,6 +39,8 @@ pub struct Hit {
     pub complete: bool,
     /// Whether it holds half of the terms or is close in meaning.
     pub strong: bool,
+    /// Whether it is close in meaning.
+    pub close: bool,
     /// Its passage that is closest in meaning, if that says more than the terms that it holds.
     pub passage: Option<usize>,
 }
@@ -141,6 +143,7 @@ impl Matches<'_> {
                 score: f32::from(u8::from(complete)) + score / (score + 2.0),
                 complete,
                 strong: self.has_half(document) || cosine >= CLOSE,
+                close: cosine >= CLOSE,
                 passage: own.likeness.filter(|_| !self.has_half(document)).map(|likeness| likeness.passage),
             });
         }
@@ -178,7 +181,8 @@ impl Matches<'_> {
         let hit = |document: u32| {
             let (score, complete) = (self.keyword_score(document, best), self.is_complete(document));
             let score = f32::from(u8::from(complete)) + score / (score + 1.0);
-            Hit { document: document as usize, score, complete, strong: self.has_half(document), passage: None }
+            let strong = self.has_half(document);
+            Hit { document: document as usize, score, complete, strong, close: false, passage: None }
         };
         let holders = self.documents().filter(|&found| self.terms(found) > 0 && self.has_phrases(found));
         let mut hits: Vec<Hit> = holders.map(hit).collect();

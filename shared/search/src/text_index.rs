@@ -69,8 +69,8 @@ impl TextIndex {
 impl Postings for TextIndex {
     type Error = Infallible;
 
-    fn scan(&self, prefix: &str, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<(), Infallible> {
-        for (word, places) in self.starting_with(prefix) {
+    fn scan(&self, prefix: &str, whole: bool, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<(), Infallible> {
+        for (word, places) in self.starting_with(prefix).take_while(|(word, _)| !whole || word == prefix) {
             places.iter().for_each(|&(document, position)| visit(word.as_bytes(), document, position));
         }
         Ok(())

@@ -2,6 +2,10 @@
 
 pub mod absorb;
 pub mod import;
+mod index;
+mod search;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::App;
 use crate::brane::log;
@@ -14,12 +18,31 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Search narratives, the ledger and the wiki
+    Search(search::Args),
+    /// Fetch the model if need be, and finish indexing
+    Index(index::Args),
     /// Show what has been worked on lately
     Log(log::Args),
 }
 
 pub fn run(app: &mut App, args: Args) -> anyhow::Result<()> {
     match args.command {
+        Command::Search(args) => search::run(app, args),
+        Command::Index(args) => index::run(app, args),
         Command::Log(args) => log::run(app, args),
     }
+}
+
+/// A bar on standard error, if that is a terminal. It clears itself when dropped.
+fn progress_bar(label: &'static str, in_bytes: bool) -> ProgressBar {
+    let amount = if in_bytes { "{decimal_bytes}/{decimal_total_bytes}" } else { "{human_pos}/{human_len}" };
+    let style = ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {amount}, {{eta}} left"));
+    let bar = ProgressBar::new(0).with_message(label).with_finish(ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Such as `1 turn` or `3 turns`.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
