@@ -35,7 +35,8 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
             Stage::Download => "Downloading the model",
             Stage::Embedding => "Embedding",
         };
-        let (_, bar) = shown.get_or_insert_with(|| (progress.stage, progress_bar(label, progress.stage == Stage::Download)));
+        let (_, bar) =
+            shown.get_or_insert_with(|| (progress.stage, progress_bar(label, progress.stage == Stage::Download)));
         bar.set_length(progress.total);
         bar.set_position(progress.done);
     })?;

@@ -66,11 +66,19 @@ fn print(App { terminal, now, .. }: &mut App, found: &Found) -> Result<()> {
     for hit in &found.ledger {
         let standing = hit.status.zip(hit.by).map(|(status, by)| paint(RED, format!("  {status} by #{by}")));
         let about = details(&[Some(&hit.channel), hit.project.as_deref(), Some(&short_time(hit.time, *now))]);
-        terminal.line(format!("{}  {about}{}", paint(BOLD, format!("ledger #{}", hit.id)), standing.unwrap_or_default()))?;
+        terminal.line(format!(
+            "{}  {about}{}",
+            paint(BOLD, format!("ledger #{}", hit.id)),
+            standing.unwrap_or_default()
+        ))?;
         terminal.hanging("  ", PLAIN, &hit.content)?;
     }
     for hit in &found.wiki {
-        terminal.line(format!("{}  {}", paint(BOLD, format!("wiki {}", hit.citation)), details(&[Some(&hit.source)])))?;
+        terminal.line(format!(
+            "{}  {}",
+            paint(BOLD, format!("wiki {}", hit.citation)),
+            details(&[Some(&hit.source)])
+        ))?;
         terminal.hanging("  ", PLAIN, &backchannel_text::clip(&one_line(&hit.content), 300))?;
     }
     if found.results.is_empty() && found.ledger.is_empty() && found.wiki.is_empty() {

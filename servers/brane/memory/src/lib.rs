@@ -59,7 +59,13 @@ impl Memory {
 
     /// For a command that exits once it has its answer: nothing runs in the background.
     pub fn brief(home: &Home) -> Self {
-        Self { index: Index::new(home), resident: Mutex::default(), shelf: Shelf::default(), slot: Arc::default(), worker: None }
+        Self {
+            index: Index::new(home),
+            resident: Mutex::default(),
+            shelf: Shelf::default(),
+            slot: Arc::default(),
+            worker: None,
+        }
     }
 
     fn ask(&self, text: &str, config: &Config, now: i64) -> Result<Asked> {
@@ -82,7 +88,12 @@ impl Memory {
         let will_download = lacks_download && failure.is_none() && files::offline().is_none();
         if let Some(worker) = self.worker.as_ref().filter(|_| has_chores || will_download) {
             let wikis = sources.iter().map(|source| source.wiki.clone()).collect();
-            worker.ask(Chores { home: self.index.home().clone(), files: files.clone(), slot: self.slot.clone(), wikis });
+            worker.ask(Chores {
+                home: self.index.home().clone(),
+                files: files.clone(),
+                slot: self.slot.clone(),
+                wikis,
+            });
         }
         let reason = match (meaning, failure) {
             (Ok(_), failure) => return failure.filter(|_| has_chores).map(|why| format!("Embedding stopped: {why}.")),

@@ -205,11 +205,20 @@ fn is_by(voice: &Voice, author: &str) -> bool {
     match author {
         "human" | "user" | "person" | "operator" => voice.human,
         "agent" | "assistant" => !voice.human,
-        _ => voice.author.eq_ignore_ascii_case(author) || (!voice.human && voice.author.rsplit_once('-').is_some_and(is_of_type)),
+        _ => {
+            voice.author.eq_ignore_ascii_case(author)
+                || (!voice.human && voice.author.rsplit_once('-').is_some_and(is_of_type))
+        }
     }
 }
 
-fn rank(db: &Connection, resident: &Resident, asked: &Asked, meaning: Option<&Nearness>, scope: &Scope) -> Result<Ranked> {
+fn rank(
+    db: &Connection,
+    resident: &Resident,
+    asked: &Asked,
+    meaning: Option<&Nearness>,
+    scope: &Scope,
+) -> Result<Ranked> {
     let Request { since, until, limit, .. } = *scope.request;
     let part = |voice: &Option<Voice>| voice.as_ref().map_or(Part::FilteredOut, |voice| scope.part(voice));
     let parts: &Vec<Part> = &resident.voices.iter().map(part).collect();
@@ -228,7 +237,8 @@ fn rank(db: &Connection, resident: &Resident, asked: &Asked, meaning: Option<&Ne
     };
 
     let matches = Matches::find(&asked.query, &resident.corpus, &Words(db))?;
-    let best = |part, limit| if parts.contains(&part) { matches.rank(within(part), meaning, limit) } else { Ok(Vec::new()) };
+    let best =
+        |part, limit| if parts.contains(&part) { matches.rank(within(part), meaning, limit) } else { Ok(Vec::new()) };
     let hits = best(Part::Results, limit.min(MOST_RESULTS))?;
     let mut ranked = Ranked::default();
     if parts.contains(&Part::OtherBrane) {
@@ -251,8 +261,8 @@ pub(crate) fn rounded(score: f32) -> f64 {
 }
 
 fn event_hits(db: &Connection, hits: &[(i64, Hit)], query: &Query, home: Option<&String>) -> Result<Vec<EventHit>> {
-    let mut select =
-        db.prepare_cached("SELECT seq, title FROM events e CROSS JOIN narratives n ON n.id = narrative WHERE e.id = ?")?;
+    let mut select = db
+        .prepare_cached("SELECT seq, title FROM events e CROSS JOIN narratives n ON n.id = narrative WHERE e.id = ?")?;
     let mut found = Vec::new();
     for (id, hit) in hits {
         let Some(said) = EVENTS.get(db, *id)?.filter(|said| !said.text.is_empty()) else { continue };

@@ -109,7 +109,11 @@ struct ListArgs {
     offset: Option<Loose<usize>>,
 }
 
-fn reach<'a>(project: &'a backchannel_hosts::Project, source: &'a Option<String>, all: Option<Loose<bool>>) -> Reach<'a> {
+fn reach<'a>(
+    project: &'a backchannel_hosts::Project,
+    source: &'a Option<String>,
+    all: Option<Loose<bool>>,
+) -> Reach<'a> {
     Reach { viewpoint: Viewpoint::Project(project), source: source.as_deref(), all: all.unwrap_or_default().0 }
 }
 
@@ -172,7 +176,13 @@ struct SearchWikiArgs {
 
 fn search_wiki(memory: &Memory, call: &Call, args: SearchWikiArgs) -> Result<String> {
     let project = call.caller()?.project;
-    let found = memory.search_wiki(reach(&project, &None, args.all), &args.query, limit(args.limit)?, call.config(), call.now)?;
+    let found = memory.search_wiki(
+        reach(&project, &None, args.all),
+        &args.query,
+        limit(args.limit)?,
+        call.config(),
+        call.now,
+    )?;
     Ok(within_limit(found, |found| {
         let shed = found.results.last_mut().and_then(|page| page.hits.pop());
         found.results.retain(|page| !page.hits.is_empty());

@@ -49,7 +49,12 @@ pub struct Indexed {
 
 impl Memory {
     /// Brings the index wholly up to date, with every wiki that `viewpoint` can see.
-    pub fn index_all(&self, config: &Config, viewpoint: Viewpoint, mut report: impl FnMut(Progress)) -> Result<Indexed> {
+    pub fn index_all(
+        &self,
+        config: &Config,
+        viewpoint: Viewpoint,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Indexed> {
         let (index, mut total) = (&self.index, 0);
         index.catch_up(|left| {
             total = left.max(total);
@@ -57,7 +62,8 @@ impl Memory {
             true
         })?;
         index.purge()?;
-        let count = |db: &rusqlite::Transaction| Ok(db.query_row("SELECT count(*) FROM documents", [], |row| row.get(0))?);
+        let count =
+            |db: &rusqlite::Transaction| Ok(db.query_row("SELECT count(*) FROM documents", [], |row| row.get(0))?);
         let mut indexed = Indexed { documents: index.store.read(count)?, ..Indexed::default() };
 
         let files = Files::new(index.home(), config);

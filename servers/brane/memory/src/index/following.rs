@@ -44,15 +44,16 @@ impl Index {
         let number = |db: &Connection, sql| db.prepare_cached(sql)?.query_row([], |row| row.get::<_, i64>(0));
         let (events, erasure) = self
             .brane
-            .peek(|db| Ok((EVENTS.ahead_of(db, state.event)?, number(db, "SELECT coalesce(max(id), 0) FROM erasures")?)))?
+            .peek(|db| {
+                Ok((EVENTS.ahead_of(db, state.event)?, number(db, "SELECT coalesce(max(id), 0) FROM erasures")?))
+            })?
             .unwrap_or(((state.event.id == 0).then_some(0), 0));
         let ledger = self.ledger.peek(|db| {
             Ok((ENTRIES.ahead_of(db, state.entry)?, number(db, "SELECT coalesce(min(ts_ms), 0) FROM entries")?))
         });
         // Narratives are searched even while the ledger can't be read.
-        let (entries, oldest_entry) = ledger.map_or((Some(0), state.oldest_entry), |found| {
-            found.unwrap_or(((state.entry.id == 0).then_some(0), 0))
-        });
+        let (entries, oldest_entry) = ledger
+            .map_or((Some(0), state.oldest_entry), |found| found.unwrap_or(((state.entry.id == 0).then_some(0), 0)));
         Ok(News {
             events: events.unwrap_or(0),
             entries: entries.unwrap_or(0),

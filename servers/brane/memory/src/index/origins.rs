@@ -19,7 +19,8 @@ pub(crate) const EVENTS: Table = Table {
     sign: 1,
     name: "events",
     time: "time",
-    select: "SELECT t.id, t.time, n.id, n.brane, coalesce(n.fold, ''), coalesce(t.source, n.id), t.type = 'human_signal',
+    select:
+        "SELECT t.id, t.time, n.id, n.brane, coalesce(n.fold, ''), coalesce(t.source, n.id), t.type = 'human_signal',
                     iif(t.type IN ('started', 'restarted', 'permission_request', 'binding_rejected'), NULL, t.content)
              FROM events t CROSS JOIN narratives n ON n.id = t.narrative",
 };

@@ -97,7 +97,8 @@ impl Postings for Words<'_> {
     type Error = Error;
 
     fn scan(&self, prefix: &str, whole: bool, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<()> {
-        let mut select = self.0.prepare_cached("SELECT term, doc, offset FROM occurrences WHERE term BETWEEN ? AND ?")?;
+        let mut select =
+            self.0.prepare_cached("SELECT term, doc, offset FROM occurrences WHERE term BETWEEN ? AND ?")?;
         let last = if whole { prefix.to_owned() } else { format!("{prefix}{}", char::MAX) };
         let mut rows = select.query([prefix, &last])?;
         while let Some(row) = rows.next()? {

@@ -93,7 +93,8 @@ impl Index {
         wiki: &Wiki,
         sections: &mut Vec<(i64, String)>,
     ) -> Result<usize> {
-        let (digests, texts): (Vec<_>, Vec<_>) = sections.drain(sections.len().saturating_sub(BATCH as usize)..).unzip();
+        let (digests, texts): (Vec<_>, Vec<_>) =
+            sections.drain(sections.len().saturating_sub(BATCH as usize)..).unzip();
         let vectors = embedder.documents(&texts)?;
         self.write(|tx| {
             if State::read(tx)?.model.as_deref() == Some(embedder.model_id()) {

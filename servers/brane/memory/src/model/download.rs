@@ -9,6 +9,10 @@ use ureq::tls::{RootCerts, TlsConfig};
 /// How long the hub may say nothing.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, which a public file with a known hash does not need"
+)]
 pub fn open(url: &str) -> Result<impl Read + use<>, String> {
     // The platform's certificates, so that a company's proxy is trusted here as it is elsewhere.
     let tls = TlsConfig::builder()

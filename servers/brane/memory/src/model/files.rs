@@ -110,7 +110,9 @@ impl Files {
                     done += bytes;
                     progress(done, WEIGHTS.bytes + TOKENIZER.bytes);
                 };
-                save(body, &published, &part, counted).and_then(|()| fs::rename(&part, path)).map_err(|error| error.to_string())
+                save(body, &published, &part, counted)
+                    .and_then(|()| fs::rename(&part, path))
+                    .map_err(|error| error.to_string())
             });
             if let Err(problem) = saved {
                 let _ = fs::remove_file(&part);
@@ -124,7 +126,9 @@ impl Files {
 /// Why nothing may be downloaded, if that is so.
 pub fn offline() -> Option<&'static str> {
     let is_set = |value: String| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str());
-    std::env::var("HF_HUB_OFFLINE").is_ok_and(is_set).then_some("the model is not downloaded, and HF_HUB_OFFLINE is set")
+    std::env::var("HF_HUB_OFFLINE")
+        .is_ok_and(is_set)
+        .then_some("the model is not downloaded, and HF_HUB_OFFLINE is set")
 }
 
 fn save(body: impl Read, published: &Published, path: &Path, mut counted: impl FnMut(u64)) -> io::Result<()> {

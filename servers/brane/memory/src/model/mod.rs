@@ -29,11 +29,13 @@ pub(crate) struct Model {
 
 /// The model of this process. It is loaded on first need, and again if its files change.
 #[derive(Default)]
-pub(crate) struct Slot(Mutex<Option<(Version, Result<Arc<Embedder>, String>)>>);
+pub(crate) struct Slot(Mutex<Option<(Version, Loaded)>>);
+
+/// An embedder for queries, or why there is none.
+type Loaded = Result<Arc<Embedder>, String>;
 
 impl Slot {
-    /// An embedder for queries, or why there is none.
-    pub fn get(&self, files: &Files) -> Result<Arc<Embedder>, String> {
+    pub fn get(&self, files: &Files) -> Loaded {
         let version = files.version()?;
         let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         slot.take_if(|(loaded, _)| *loaded != version);
@@ -41,7 +43,9 @@ impl Slot {
             let model = Model { id: files.verify()?, network: Network::load(&files.weights, &files.tokenizer)? };
             Ok(Arc::new(Embedder { model: Arc::new(model), cores: vec![Core::new(false)] }))
         };
-        slot.get_or_insert_with(|| (version, load().map_err(|error: backchannel_schema::Error| error.to_string()))).1.clone()
+        slot.get_or_insert_with(|| (version, load().map_err(|error: backchannel_schema::Error| error.to_string())))
+            .1
+            .clone()
     }
 }
 
@@ -78,7 +82,8 @@ impl Embedder {
             .collect();
         let next = AtomicUsize::new(0);
         let work = |core: &Core| -> Result<Vec<(usize, Vector)>> {
-            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&at| at < jobs.len());
+            let taken =
+                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&at| at < jobs.len());
             taken.map(|at| Ok((at, self.model.network.embed(core, jobs[at].1)?))).collect()
         };
         let mut done = std::thread::scope(|scope| {

@@ -56,9 +56,14 @@ impl Network {
         let (text, _) = normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true }).normalize(text)?;
         // BERT takes each Han character for a word.
         let is_han = |c| ('\u{3400}'..='\u{9fff}').contains(&c);
-        let text: String = text.chars().flat_map(|c| [is_han(c).then_some(' '), Some(c), is_han(c).then_some(' ')]).flatten().collect();
+        let text: String = text
+            .chars()
+            .flat_map(|c| [is_han(c).then_some(' '), Some(c), is_han(c).then_some(' ')])
+            .flatten()
+            .collect();
         let mut tokens = vec![special("[CLS]")?];
-        for word in pre_tokenizers::Bert::new().pre_tokenize(&text)?.into_iter().filter(|word| !word.trim().is_empty()) {
+        for word in pre_tokenizers::Bert::new().pre_tokenize(&text)?.into_iter().filter(|word| !word.trim().is_empty())
+        {
             tokens.extend(self.pieces.encode(word)?);
         }
         tokens.truncate(MOST_TOKENS - 1);
@@ -70,7 +75,9 @@ impl Network {
     fn run(&self, core: &Core, tokens: Vec<i32>) -> Fallible<Vector> {
         let count = tokens.len();
         let mut inputs = Vec::new();
-        for (name, data) in [("attention_mask", vec![1; count]), ("token_type_ids", vec![0; count]), ("input_ids", tokens)] {
+        for (name, data) in
+            [("attention_mask", vec![1; count]), ("token_type_ids", vec![0; count]), ("input_ids", tokens)]
+        {
             inputs.push((self.graph.node_id(name)?, Value::from_shape([1, count], data)?.into()));
         }
         let options = RunOptions::default().with_thread_pool(Some(core.0.clone()));

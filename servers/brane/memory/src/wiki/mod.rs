@@ -98,7 +98,9 @@ impl Memory {
         let filter = filter.unwrap_or_default().trim().to_lowercase();
         let (mut pages, mut ignored) = (Vec::new(), Vec::new());
         for Source { source, wiki, .. } in &sources {
-            let fits = |page: &&Page| [&page.slug, &page.title, &page.description].iter().any(|text| text.to_lowercase().contains(&filter));
+            let fits = |page: &&Page| {
+                [&page.slug, &page.title, &page.description].iter().any(|text| text.to_lowercase().contains(&filter))
+            };
             pages.extend(wiki.pages.iter().filter(fits).map(|page| Listed {
                 slug: page.slug.clone(),
                 title: page.title.clone(),
@@ -145,13 +147,25 @@ impl Memory {
         let mut sources: Vec<Source> = Vec::new();
         for (name, fold, shared_only) in folds.into_iter().filter(|(_, fold, _)| fold.join("wiki").is_dir()) {
             let is_free = |label: &String| {
-                ![PACKAGED, PACKAGED_ALIAS, "all"].contains(&label.as_str()) && !sources.iter().any(|it| it.source == *label)
+                ![PACKAGED, PACKAGED_ALIAS, "all"].contains(&label.as_str())
+                    && !sources.iter().any(|it| it.source == *label)
             };
             let name = crate::search::label(&name);
-            let source = [name.clone()].into_iter().chain((2..).map(|n| format!("{name}~{n}"))).find(is_free).unwrap_or(name);
-            sources.push(Source { source, wiki: self.shelf.of(&fold, shared_only), fold_path: Some(fold), shared_only });
+            let source =
+                [name.clone()].into_iter().chain((2..).map(|n| format!("{name}~{n}"))).find(is_free).unwrap_or(name);
+            sources.push(Source {
+                source,
+                wiki: self.shelf.of(&fold, shared_only),
+                fold_path: Some(fold),
+                shared_only,
+            });
         }
-        sources.push(Source { source: PACKAGED.into(), fold_path: None, shared_only: false, wiki: self.shelf.packaged() });
+        sources.push(Source {
+            source: PACKAGED.into(),
+            fold_path: None,
+            shared_only: false,
+            wiki: self.shelf.packaged(),
+        });
         Ok(sources)
     }
 

@@ -146,7 +146,9 @@ fn outline(body: &str) -> (Vec<Section>, &str) {
 
 /// A heading in lower case, with hyphens for its spaces, and only its letters, digits and underscores, in any script.
 pub fn anchor_of(heading: &str) -> String {
-    let is_kept = |c: &char| c.is_alphanumeric() || *c == '_' || (is_combining_mark(*c) && !('\u{fe00}'..='\u{fe0f}').contains(c));
+    let is_kept = |c: &char| {
+        c.is_alphanumeric() || *c == '_' || (is_combining_mark(*c) && !('\u{fe00}'..='\u{fe0f}').contains(c))
+    };
     let lowered = heading.to_lowercase();
     let words = lowered.split(|c: char| c.is_whitespace() || c == '-').map(|word| word.nfc().filter(is_kept).collect());
     words.filter(|word: &String| !word.is_empty()).collect::<Vec<_>>().join("-")
@@ -206,7 +208,10 @@ mod tests {
     #[test]
     fn headings_in_any_script_get_anchors_of_their_own() {
         let text = "lead\n# 数据库 连接\n## Über `std::fs` -- *now*!\n# हिन्दी\n# 🎉\n# A\n# A\n# A-1\nSet-ext\n---\n";
-        assert_eq!(anchors(text), ["", "数据库-连接", "über-stdfs-now", "हिन्दी", "section", "a", "a-1", "a-1-1", "set-ext"]);
+        assert_eq!(
+            anchors(text),
+            ["", "数据库-连接", "über-stdfs-now", "हिन्दी", "section", "a", "a-1", "a-1-1", "set-ext"]
+        );
         assert_eq!(anchors("# Cafe\u{301}"), ["café"]);
     }
 

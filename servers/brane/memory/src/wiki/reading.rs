@@ -108,7 +108,8 @@ impl Memory {
         }
         // A `#` may be part of a file's name.
         let is_page = slug.contains('#') && self.wiki_page(reach, slug, |_, _| ()).is_ok();
-        let (slug, cited) = slug.rsplit_once('#').filter(|_| !is_page).map_or((slug, None), |(slug, at)| (slug, Some(at)));
+        let (slug, cited) =
+            slug.rsplit_once('#').filter(|_| !is_page).map_or((slug, None), |(slug, at)| (slug, Some(at)));
         self.wiki_page(reach, slug, |source, page| {
             let anchor = selection.anchor.or(cited).map(|anchor| anchor.trim().trim_start_matches('#'));
             let is_named = |anchor: &&str| !anchor.is_empty() || page.sections.first().is_some_and(|it| it.level == 0);
@@ -123,7 +124,11 @@ impl Memory {
                 source: source.source.clone(),
                 slug: page.slug.clone(),
                 fold_path: source.fold_path.clone(),
-                frontmatter: page.front_matter.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect(),
+                frontmatter: page
+                    .front_matter
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.as_str().into()))
+                    .collect(),
                 toc_omitted: Some(headings.count() - toc.len()).filter(|omitted| *omitted > 0),
                 toc,
                 citation: page.citation(section.map_or("", |at| &page.sections[at].anchor)),
@@ -134,7 +139,9 @@ impl Memory {
 
     fn why_not(&self, reach: Reach, sources: &[Source], slug: &str) -> Result<String> {
         let (shown, key) = (clip(slug, 100), key(slug));
-        if let Some((_, reason)) = sources.iter().flat_map(|it| &it.wiki.ignored).find(|(name, _)| self::key(name) == key) {
+        if let Some((_, reason)) =
+            sources.iter().flat_map(|it| &it.wiki.ignored).find(|(name, _)| self::key(name) == key)
+        {
             return Ok(format!("{shown:?} is left out: {reason}"));
         }
         let others = self.wikis(reach.viewpoint, true)?;
@@ -142,9 +149,12 @@ impl Memory {
             return Ok(format!("{shown:?} is in the wiki {:?}; give that as `source`", other.source));
         }
         let is_name = key.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
-        let keeps = |it: &&Source| it.fold_path.as_ref().is_some_and(|fold| fold.join(format!("wiki/{key}.md")).is_file());
+        let keeps =
+            |it: &&Source| it.fold_path.as_ref().is_some_and(|fold| fold.join(format!("wiki/{key}.md")).is_file());
         Ok(match others.iter().filter(|source| source.shared_only && is_name).find(keeps) {
-            Some(owner) => format!("{shown:?} is an unshared page of {:?}; only its wiki/shared/ is open to you", owner.source),
+            Some(owner) => {
+                format!("{shown:?} is an unshared page of {:?}; only its wiki/shared/ is open to you", owner.source)
+            }
             None => format!("there is no page {shown:?}. `list_wiki` names them"),
         })
     }
@@ -160,7 +170,11 @@ fn key(slug: &str) -> String {
 fn find<'a>(source: &'a Source, slug: &str) -> Option<&'a Page> {
     let (pages, wanted) = (&source.wiki.pages, key(slug));
     let keyed = |wanted: &str| pages.iter().find(|page| key(&page.slug) == wanted);
-    pages.iter().find(|page| page.slug == slug).or_else(|| keyed(&wanted)).or_else(|| keyed(&format!("shared/{wanted}")))
+    pages
+        .iter()
+        .find(|page| page.slug == slug)
+        .or_else(|| keyed(&wanted))
+        .or_else(|| keyed(&format!("shared/{wanted}")))
 }
 
 /// The section with this anchor, or with this heading.
@@ -170,7 +184,12 @@ fn section_at(page: &Page, anchor: &str) -> Result<usize> {
         Some(at) => Ok(at),
         None => {
             let anchors: Vec<_> = page.sections.iter().filter(|it| it.level > 0).map(|it| it.anchor.as_str()).collect();
-            refuse!("`anchor`: {} has no {:?}. It has: {}", page.slug, clip(anchor, 100), clip(&anchors.join(", "), 3000))
+            refuse!(
+                "`anchor`: {} has no {:?}. It has: {}",
+                page.slug,
+                clip(anchor, 100),
+                clip(&anchors.join(", "), 3000)
+            )
         }
     }
 }
@@ -197,7 +216,13 @@ fn paged(page: &Page, section: Option<usize>, offset: usize, limit: Option<usize
     let wanted = chunks.skip(offset).take(limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
     let texts = fitting(wanted.map(|chunk| &page.body[chunk.range.clone()]), CONTENT_ROOM);
     let returned = texts.len();
-    Excerpt { content: texts.concat(), total_chunks, offset, returned, has_more: offset.saturating_add(returned) < total_chunks }
+    Excerpt {
+        content: texts.concat(),
+        total_chunks,
+        offset,
+        returned,
+        has_more: offset.saturating_add(returned) < total_chunks,
+    }
 }
 
 fn window(page: &Page, index: usize, width: usize) -> Part {

@@ -48,7 +48,14 @@ pub struct WikiFound {
 
 impl Memory {
     /// `limit` counts sections.
-    pub fn search_wiki(&self, reach: Reach, query: &str, limit: usize, config: &Config, now: Stamp) -> Result<WikiFound> {
+    pub fn search_wiki(
+        &self,
+        reach: Reach,
+        query: &str,
+        limit: usize,
+        config: &Config,
+        now: Stamp,
+    ) -> Result<WikiFound> {
         let sources = self.reached(reach)?;
         let asked = self.ask(query, config, now.0)?;
         let (hits, unembedded) = self.rank_sections(&asked, &sources, limit.min(MOST_RESULTS), |_, _| true)?;
@@ -60,13 +67,15 @@ impl Memory {
                 None => results.push(PageHits { source, slug: hit.slug.clone(), score: hit.score, hits: vec![hit] }),
             }
         }
-        let waiting = (unembedded > 0).then(|| format!("Sections not embedded yet, so found by keyword only: {unembedded}."));
+        let waiting =
+            (unembedded > 0).then(|| format!("Sections not embedded yet, so found by keyword only: {unembedded}."));
         Ok(WikiFound { results, note: self.follow_up(&asked, &sources, unembedded > 0).or(waiting) })
     }
 
     /// The sections that are worth offering unasked, and whether any section lacks its vectors.
     pub(crate) fn best_sections(&self, asked: &Asked, sources: &[Source]) -> Result<(Vec<SectionHit>, bool)> {
-        let is_worthy = |source: &Source, hit: &Hit| if source.wiki.is_packaged() { hit.complete || hit.close } else { hit.strong };
+        let is_worthy =
+            |source: &Source, hit: &Hit| if source.wiki.is_packaged() { hit.complete || hit.close } else { hit.strong };
         self.rank_sections(asked, sources, OFFERED, is_worthy).map(|(hits, unembedded)| (hits, unembedded > 0))
     }
 
@@ -83,7 +92,9 @@ impl Memory {
             let meaning = self.compare(asked, source)?;
             unembedded += meaning.iter().flat_map(|all| &all.0).filter(|likeness| likeness.is_none()).count();
             let hits = source.wiki.words().matches(&asked.query).rank(|_| true, meaning.as_ref(), 3 * limit)?;
-            found.extend(hits.into_iter().filter(|hit| is_wanted(source, hit)).map(|hit| (source, chunks[hit.document], hit)));
+            found.extend(
+                hits.into_iter().filter(|hit| is_wanted(source, hit)).map(|hit| (source, chunks[hit.document], hit)),
+            );
         }
         // Of sections that answer about as well, the person's own come first.
         let rank = |(source, _, hit): &(&Source, _, Hit)| (hit.complete, hit.strong, !source.wiki.is_packaged());
@@ -114,7 +125,9 @@ impl Memory {
         let measure = |probe: &Probe| {
             let vectors = self.index.section_vectors(wiki)?;
             let likeness = |(_, chunk): (_, &Chunk)| {
-                vectors.get(&chunk.digest).map(|bytes| probe.likeness(bytes).unwrap_or(Likeness { cosine: 0.0, passage: 0 }))
+                vectors
+                    .get(&chunk.digest)
+                    .map(|bytes| probe.likeness(bytes).unwrap_or(Likeness { cosine: 0.0, passage: 0 }))
             };
             Result::<_>::Ok(wiki.chunks().map(likeness).collect::<Vec<_>>())
         };

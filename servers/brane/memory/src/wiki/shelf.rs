@@ -37,7 +37,9 @@ impl Wiki {
 
     /// Its documents are [`Wiki::chunks`]. A page's title counts as part of each.
     pub fn words(&self) -> &TextIndex {
-        self.words.get_or_init(|| TextIndex::new(self.chunks().map(|(page, chunk)| format!("{}\n{}", page.title, chunk.indexed))))
+        self.words.get_or_init(|| {
+            TextIndex::new(self.chunks().map(|(page, chunk)| format!("{}\n{}", page.title, chunk.indexed)))
+        })
     }
 }
 
@@ -61,7 +63,8 @@ impl Shelf {
     pub fn packaged(&self) -> Arc<Wiki> {
         let read = || {
             let core = backchannel_conventions::skill(backchannel_conventions::CORE);
-            let documents = backchannel_conventions::protocols().chain(backchannel_conventions::references()).chain(core);
+            let documents =
+                backchannel_conventions::protocols().chain(backchannel_conventions::references()).chain(core);
             let mut pages: Vec<_> = documents.map(|it| Page::parse(&format!("{}.md", it.id), it.text, None)).collect();
             pages.sort_by(|a, b| a.slug.cmp(&b.slug));
             Arc::new(Wiki { key: 0, pages, ignored: Vec::new(), words: OnceLock::new() })
@@ -97,7 +100,8 @@ impl Shelf {
 
 fn read(slug: &str, file: &PageFile) -> Result<Page, String> {
     let bytes = fs::read(&file.path).map_err(|error| error.to_string())?;
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
+    let text =
+        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
     let modified = file.modified.duration_since(SystemTime::UNIX_EPOCH).map(|since| since.as_millis() as i64);
     Ok(Page::parse(slug, &text, modified.ok()))
 }
@@ -105,8 +109,11 @@ fn read(slug: &str, file: &PageFile) -> Result<Page, String> {
 /// A page is only ever found in this list, so no slug can name another file. Links are followed only while they stay
 /// inside what may be seen.
 fn list(fold: &Path, shared_only: bool) -> Listing {
-    let inside = |path: PathBuf, outer: &Path| path.canonicalize().ok().filter(|real| real.starts_with(outer) && real != outer);
-    let Some(top) = fold.canonicalize().ok().and_then(|fold| inside(fold.join("wiki"), &fold)) else { return Vec::new() };
+    let inside =
+        |path: PathBuf, outer: &Path| path.canonicalize().ok().filter(|real| real.starts_with(outer) && real != outer);
+    let Some(top) = fold.canonicalize().ok().and_then(|fold| inside(fold.join("wiki"), &fold)) else {
+        return Vec::new();
+    };
     let shared = inside(top.join("shared"), &top);
     let mut listing = Listing::new();
     for (prefix, folder) in [("", Some(&top).filter(|_| !shared_only)), ("shared/", shared.as_ref())] {
@@ -133,6 +140,8 @@ fn describe(path: PathBuf) -> Result<PageFile, String> {
     match fs::metadata(&path).map_err(|error| error.to_string())? {
         found if !found.is_file() => Err("not a regular file".into()),
         found if found.len() > MOST_PAGE_BYTES => Err(format!("larger than {} MB; split it", MOST_PAGE_BYTES >> 20)),
-        found => Ok(PageFile { bytes: found.len(), modified: found.modified().unwrap_or(SystemTime::UNIX_EPOCH), path }),
+        found => {
+            Ok(PageFile { bytes: found.len(), modified: found.modified().unwrap_or(SystemTime::UNIX_EPOCH), path })
+        }
     }
 }
