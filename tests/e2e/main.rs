@@ -6,6 +6,7 @@ mod claudio;
 mod consent;
 mod diagrams;
 mod dwelling;
+mod install;
 mod ledger;
 mod memory;
 mod messages;

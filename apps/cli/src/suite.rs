@@ -28,6 +28,7 @@ pub fn of(folder: PathBuf, home: Option<Home>, wanted: impl Fn(&str) -> bool) ->
             .map(|tool| tool.name)
             .collect(),
         skills: server.skills.iter().copied().filter_map(files_of).collect(),
+        variables: server.variables,
     };
     Suite { servers: servers().into_iter().map(offer).collect(), folder, home }
 }

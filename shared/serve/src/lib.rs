@@ -29,6 +29,8 @@ pub struct Server {
     pub tools: Vec<Tool>,
     /// The skills that are installed with it.
     pub skills: Vec<&'static str>,
+    /// The variables that it needs from the host's environment. Codex passes on only those that are asked for.
+    pub variables: Vec<&'static str>,
     instructions: fn(&Config) -> String,
     documents: Vec<Document>,
     on_start: Option<Duty>,
@@ -38,7 +40,16 @@ pub struct Server {
 impl Server {
     pub fn new(name: &'static str, tools: Vec<Tool>) -> Self {
         let instructions = |_: &Config| String::new();
-        Self { name, tools, skills: Vec::new(), instructions, documents: Vec::new(), on_start: None, on_exit: None }
+        Self {
+            name,
+            tools,
+            skills: Vec::new(),
+            variables: Vec::new(),
+            instructions,
+            documents: Vec::new(),
+            on_start: None,
+            on_exit: None,
+        }
     }
 
     /// What the handshake tells the model. Codex shows the first 240 characters, and repeats it all in each tool.
@@ -48,6 +59,11 @@ impl Server {
 
     pub fn skills(mut self, skills: &[&'static str]) -> Self {
         self.skills.extend(skills);
+        self
+    }
+
+    pub fn variables(mut self, variables: &[&'static str]) -> Self {
+        self.variables.extend(variables);
         self
     }
 

@@ -90,8 +90,23 @@ impl Tool {
 fn parse<Args: DeserializeOwned>(mut arguments: Map<String, Value>) -> Result<Args> {
     // Models send null for "not given".
     arguments.retain(|_, value| !value.is_null());
+    arguments.values_mut().for_each(make_whole);
     serde_path_to_error::deserialize(Value::Object(arguments))
         .map_err(|error| explain(&error.path().to_string(), error.inner()))
+}
+
+/// To JSON Schema, and to Python clients, `4.0` is an integer.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        _ => {
+            let is_whole = |number: &f64| value.is_f64() && number.fract() == 0.0 && number.abs() < 9e15;
+            if let Some(number) = value.as_f64().filter(is_whole) {
+                *value = (number as i64).into();
+            }
+        }
+    }
 }
 
 /// Serde's complaint in a model's terms, without echoing a long value.

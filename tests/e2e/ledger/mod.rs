@@ -1,4 +1,10 @@
+mod anchors;
+mod entries;
+mod hook;
+mod protocol;
+mod recall;
 mod sessions;
+mod settings;
 
 use backchannel_testkit::World;
 

@@ -131,6 +131,12 @@ impl World {
         rusqlite::Connection::open(self.data.join(file)).unwrap()
     }
 
+    /// The files of the data directory whose bytes include `text`.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        let holds = |path: &PathBuf| fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
+        files_under(self.data.path()).into_iter().filter(holds).collect()
+    }
+
     /// What the hook has logged as failed.
     pub fn hook_failures(&self) -> String {
         fs::read_to_string(self.data.join("hook.log")).unwrap_or_default()
@@ -149,4 +155,10 @@ pub fn run(command: &mut Command, input: &[u8]) -> Output {
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
+}
+
+/// Every regular file under a folder.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_file() { vec![path] } else { files_under(&path) }).collect()
 }

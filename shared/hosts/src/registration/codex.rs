@@ -84,6 +84,13 @@ fn place_servers(root: &mut dyn TableLike, suite: &Suite) -> Outcome {
             }
             within(entries, server.name, |entry| {
                 set(entry, "command", Some(&suite.binary(server.name)));
+                for variable in &server.variables {
+                    let passed = entry.entry("env_vars").or_insert(toml_edit::value(toml_edit::Array::new()));
+                    let passed = passed.as_array_mut().ok_or("`env_vars` should be a list")?;
+                    if !passed.iter().any(|name| name.as_str() == Some(variable)) {
+                        passed.push(*variable);
+                    }
+                }
                 within(entry, "env", |env| {
                     set(env, Home::VARIABLE, suite.home.as_ref().map(|home| home.path().to_string_lossy()).as_deref());
                     Ok(())

@@ -29,6 +29,8 @@ pub struct Offer {
     /// The tools that may run unasked.
     pub approved: Vec<&'static str>,
     pub skills: Vec<Skill>,
+    /// The variables that it needs from the host's environment.
+    pub variables: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug)]

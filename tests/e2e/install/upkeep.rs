@@ -1,0 +1,102 @@
+use std::fs;
+
+use backchannel_schema::databases::LEDGER;
+use backchannel_testkit::{Host, World, run, write};
+use serde_json::json;
+
+use super::{read, read_json};
+
+fn doctor(world: &World) -> (bool, String) {
+    let output = run(world.command("backchannel").arg("doctor"), b"");
+    (output.status.success(), String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn doctor_passes_on_a_fresh_install_and_leaves_the_data_directory_alone() {
+    let world = World::new();
+    world.cli(&["install", "claude", "codex"]);
+    let (passed, report) = doctor(&world);
+    assert!(passed && report.contains("✓ a turn") && report.contains("trust the new hooks"), "{report}");
+    assert!(!world.data.path().exists());
+}
+
+#[test]
+fn doctor_names_each_fault_and_its_remedy() {
+    let world = World::new();
+    world.cli(&["install", "claude", "gemini"]);
+    fs::remove_file(world.home.join(".claude/settings.json")).unwrap();
+    write(&world.home.join(".gemini/settings.json"), "{");
+    write(&world.data.join("backchannel.sqlite3"), "rubbish ".repeat(999));
+    world.agent(Host::Claude, "s").prompt("go");
+    let (passed, report) = doctor(&world);
+    assert!(!passed);
+    for words in
+        ["Run `backchannel install claude`", ".gemini/settings.json: not JSON", "damaged", "failures this week"]
+    {
+        assert!(report.contains(words), "{words}: {report}");
+    }
+}
+
+#[test]
+fn the_originals_are_noticed_with_the_way_out() {
+    let world = World::new();
+    let plugins = json!({ "enabledPlugins": { "self-expression@market": true, "membrane@market": true } });
+    write(&world.home.join(".claude/settings.json"), plugins.to_string());
+    write(&world.home.join(".codex/config.toml"), "[mcp_servers.b]\ncommand = 'node'\nargs = ['/x/brane/mcp.js']\n");
+    for report in [world.cli(&["install", "claude", "codex"]), doctor(&world).1] {
+        assert_eq!(report.matches("is registered too").count(), 2, "{report}");
+        for words in
+            ["import self-expression", "claude plugin uninstall self-expression@market", "import brane", "server `b`"]
+        {
+            assert!(report.contains(words), "{words}: {report}");
+        }
+    }
+}
+
+#[test]
+fn an_older_ledger_is_saved_and_migrated_by_upgrade_and_never_by_the_hook() {
+    let world = World::new();
+    world.data.create().unwrap();
+    let old = world.database(LEDGER.file);
+    old.execute_batch(LEDGER.migrations[0]).unwrap();
+    old.execute_batch("PRAGMA user_version = 1; INSERT INTO config VALUES ('retention.days', '77', 0)").unwrap();
+    let version =
+        |db: &rusqlite::Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0)).unwrap();
+    world.agent(Host::Claude, "s").prompt("go");
+    assert!(version(&old) == 1 && world.hook_failures().contains("backchannel upgrade"));
+
+    assert!(world.cli(&["upgrade"]).contains("backups/format-1-backchannel.sqlite3"));
+    assert_eq!(version(&old) as usize, LEDGER.migrations.len());
+    assert_eq!(version(&world.database("backups/format-1-backchannel.sqlite3")), 1);
+    assert_eq!(world.cli(&["config", "get", "retention.days"]), "77\n");
+}
+
+#[test]
+fn upgrade_refreshes_skills_and_keeps_what_was_chosen() {
+    let mut world = World::new();
+    world.set_env("BACKCHANNEL_HOME", world.home.join("data"));
+    world.cli(&["install", "codex", "--only", "ledger"]);
+    world.env.pop();
+    let before = super::files(&world);
+    write(&world.home.join(".codex/skills/self-expression/SKILL.md"), "old");
+    write(&world.home.join(".codex/skills/retired/.backchannel"), "SKILL.md\n");
+    write(&world.home.join(".codex/skills/retired/SKILL.md"), "old");
+    world.cli(&["upgrade"]);
+    assert!(super::files(&world) == before);
+    assert!(read_json(&world, ".codex/hooks.json").to_string().contains("--only=ledger"));
+}
+
+#[test]
+fn purge_asks_first_and_spares_a_folder_that_holds_other_things() {
+    let mut world = World::new();
+    world.cli(&["install", "claude"]);
+    world.configure("time.hook", "false");
+    assert!(world.cli_error(&["uninstall", "--purge"]).contains("--yes"));
+    assert!(world.data.path().exists() && read(&world, ".claude.json").contains("backchannel"));
+    world.cli(&["uninstall", "--purge", "--yes"]);
+    assert!(!world.data.path().exists());
+
+    world.set_env("BACKCHANNEL_HOME", world.project.clone());
+    assert!(world.cli_error(&["uninstall", "--purge", "--yes"]).contains("not Backchannel's"));
+    assert!(world.project.join(".git").exists());
+}
