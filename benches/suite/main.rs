@@ -4,14 +4,19 @@
 
 mod brane;
 mod charts;
+mod custody;
+mod desk;
 mod diagrams;
+mod export;
 mod keepsakes;
 mod ledger;
 mod memory;
 mod messages;
 mod mind;
 mod moving_in;
+mod overview;
 mod report;
+mod web;
 
 use report::Report;
 
@@ -28,6 +33,11 @@ const GROUPS: &[(&str, Group)] = &[
     ("messages", messages::run),
     ("keepsakes", keepsakes::run),
     ("moving_in", moving_in::run),
+    ("web", web::run),
+    ("desk", desk::run),
+    ("export", export::run),
+    ("overview", overview::run),
+    ("custody", custody::run),
 ];
 
 fn main() {

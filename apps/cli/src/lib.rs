@@ -3,12 +3,15 @@
 //! Each subcommand is a module with an `Args` and a `run`, which calls the same functions as the MCP tools and prints
 //! through [`Terminal`]. `servers` is the one list of servers, from which `install` and `doctor` work.
 
+mod answer;
 mod audio;
+mod backup;
 mod brane;
 mod client;
 mod config;
 mod draw;
 mod dwelling;
+mod export;
 mod import;
 mod install;
 mod log;
@@ -17,11 +20,15 @@ mod messages;
 mod mind;
 mod moving_in;
 mod notes;
+mod redact;
 mod render;
+mod restore;
 mod servers;
 mod setup;
+mod status;
 mod suite;
 pub mod terminal;
+mod web;
 
 use std::process::ExitCode;
 
@@ -41,6 +48,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show each live session, and what needs you
+    Status(status::Args),
+    /// Answer an agent's need
+    Answer(answer::Args),
+    /// Open the web console
+    Web(web::Args),
+    /// Write narratives as static HTML
+    Export(export::Args),
     /// Read the ledger: signatures, needs, doubts and retractions
     Log(log::Args),
     /// Draw the ledger's history as a PNG
@@ -69,6 +84,12 @@ enum Command {
     Import(import::Args),
     /// Show or change settings
     Config(config::Args),
+    /// Remove a secret that was recorded by mistake
+    Redact(redact::Args),
+    /// Copy all your data into one file
+    Backup(backup::Args),
+    /// Bring back a backup
+    Restore(restore::Args),
     /// Register the servers, hooks and skills in a host
     Install(install::Args),
     /// Take them out again
@@ -92,6 +113,10 @@ pub fn main() -> ExitCode {
     let home = Home::from_env();
     let app = &mut App { ledger: Store::new(&home, &LEDGER), home, now: Stamp::now(), terminal: Terminal::new() };
     let outcome = match command {
+        Command::Status(args) => status::run(app, args),
+        Command::Answer(args) => answer::run(app, args),
+        Command::Web(args) => web::run(app, args),
+        Command::Export(args) => export::run(app, args),
         Command::Log(args) => log::run(app, args),
         Command::Render(args) => render::run(app, args),
         Command::Draw(args) => draw::run(app, args),
@@ -106,6 +131,9 @@ pub fn main() -> ExitCode {
         Command::Audio(args) => audio::run(app, args),
         Command::Import(args) => import::run(app, args),
         Command::Config(args) => config::run(app, args),
+        Command::Redact(args) => redact::run(app, args),
+        Command::Backup(args) => backup::run(app, args),
+        Command::Restore(args) => restore::run(app, args),
         Command::Install(args) => install::run(app, args),
         Command::Uninstall(args) => install::uninstall::run(app, args),
         Command::Upgrade(args) => install::upgrade::run(app, args),

@@ -11,5 +11,6 @@ pub fn servers() -> Vec<Server> {
         backchannel_messages_server::server(),
         backchannel_dwelling_server::server(),
         backchannel_claudio_server::server(None),
+        backchannel_desk_server::server(),
     ]
 }

@@ -3,10 +3,13 @@
 mod brane;
 mod capture;
 mod checklist;
+mod desk;
 mod ledger;
 mod messages;
 mod mind;
+mod needs;
 mod notes;
+mod recap;
 
 use backchannel_schema::Result;
 
@@ -18,6 +21,9 @@ type Part = fn(&Moment, &mut Response) -> Result<()>;
 #[rustfmt::skip]
 pub const ALL: &[(&str, Part)] = &[
     ("ledger", ledger::run),
+    ("ledger", needs::run),
+    ("ledger", recap::run),
+    ("desk", desk::run),
     ("charts", checklist::run),
     ("brane", brane::run),
     ("brane", capture::run),

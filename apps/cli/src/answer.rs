@@ -1,0 +1,8 @@
+use crate::App;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &mut App, _: Args) -> anyhow::Result<()> {
+    anyhow::bail!("not built yet")
+}
