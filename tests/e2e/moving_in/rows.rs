@@ -1,6 +1,6 @@
 //! What arrives means here what it meant there.
 
-use backchannel_testkit::{Host, World};
+use backchannel_testkit::{Agent, Host, World};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -12,6 +12,16 @@ use crate::ledger::logged;
 /// So that no imported entry keeps its id.
 fn use_the_ledger(world: &World) {
     world.server("ledger").call("express", json!({ "channel": "need", "text": "ours" })).ok();
+}
+
+/// In which of two projects a new session's first turn is handed `text`.
+fn places_told(world: &World, text: &str) -> Vec<&'static str> {
+    let is_told = |name: &&str| {
+        let mut agent = Agent::new(world, Host::Codex, name, &world.add_project(name));
+        agent.start("startup");
+        agent.prompt("go").context.contains(text)
+    };
+    ["other", "app"].into_iter().filter(is_told).collect()
 }
 
 #[test]
@@ -119,11 +129,7 @@ fn a_recent_retraction_is_replayed_in_its_own_project_alone() {
     )
     .unwrap();
     import(&world);
-    for (project, is_told) in [(world.project.clone(), true), (world.add_project("other"), false)] {
-        let mut agent = backchannel_testkit::Agent::new(&world, Host::Claude, &format!("s-{is_told}"), &project);
-        agent.start("startup");
-        assert_eq!(agent.prompt("go").context.contains("lint is skipped"), is_told);
-    }
+    assert_eq!(places_told(&world, "lint is skipped"), ["app"]);
 }
 
 #[test]
@@ -164,6 +170,24 @@ fn mail_keeps_its_threads_receipts_and_notes() {
 }
 
 #[test]
+fn a_waiting_note_is_offered_in_the_project_where_it_was_written() {
+    for (store_cwd, last_event) in [("true", "composed"), ("false", "composed"), ("true", "offered")] {
+        let (world, log) = with_original(
+            7,
+            "INSERT INTO config (key, value) VALUES ('mailbox.enabled', 'true');
+             INSERT INTO messages (audience, text, expires_utc) VALUES ('user', 'reconcile first', '2099-01-01T00:00:00Z');
+             INSERT INTO notes (message_id, reason) VALUES (1, 'why')",
+        );
+        log.execute("INSERT INTO note_events (note_id, event) VALUES (1, ?)", [last_event]).unwrap();
+        log.execute("INSERT INTO turn_context (cwd) VALUES (?)", [world.project.to_str()]).unwrap();
+        world.configure("privacy.store_cwd", store_cwd);
+        import(&world);
+        let offered = places_told(&world, "reconcile first");
+        assert_eq!(offered, ["app"], "{store_cwd} {last_event}");
+    }
+}
+
+#[test]
 fn the_audio_log_arrives_once() {
     let (world, _log) = with_original(7, "");
     let strike =
@@ -192,7 +216,7 @@ fn settings_arrive_unless_they_delete_publish_or_are_already_chosen() {
     {
         assert!(printed.contains(&format!("- {name}")), "{printed}");
     }
-    assert!(printed.contains("4 settings") && !printed.contains("secret"), "{printed}");
+    assert!(printed.contains("settings          4") && !printed.contains("secret"), "{printed}");
     let dwelling = format!("dwelling.path={}", world.home.display());
     assert_eq!(overrides(&world), ["gifts.enabled=true", "roster.enabled=false", "dwelling.enabled=true", &dwelling]);
     assert_eq!(world.cli(&["config", "get", "onboarding.answered"]), "mailbox,taste\n");

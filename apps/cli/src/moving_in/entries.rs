@@ -1,7 +1,6 @@
 //! Entries, with the links between them, and turns.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use backchannel_hosts::{Client, Project};
 use backchannel_ledger_server::words::*;
@@ -10,6 +9,7 @@ use backchannel_schema::{Config, Result, Stamp, keys};
 use rusqlite::{Connection, OptionalExtension, ToSql};
 
 use super::intake::{Count, Intake, insert};
+use super::places::Places;
 use super::source::{Record, Source};
 
 /// Columns of an entry that mean here what they meant there.
@@ -31,18 +31,15 @@ const WORDS: [(&str, &[&str]); 8] = [
     ("silence", Silence::WORDS),
 ];
 
-pub fn bring_entries(source: &Source, ledger: &Connection, config: &Config) -> Result<Count> {
+pub fn bring_entries(source: &Source, ledger: &Connection, config: &Config, places: &mut Places) -> Result<Count> {
     let mut intake = Intake::new(ledger, "entries", "entries");
-    let (mut new_ids, mut projects) = (HashMap::new(), HashMap::new());
+    let mut new_ids = HashMap::new();
     source.each("entries", |old| {
         let at = old.time("ts_utc")?;
         let id = intake.once(&old.required("uuid")?, Some(at), || {
             // A target that was pruned there is in no list, and its number would name another entry here.
             let target = old.integer("corrects_id").and_then(|target| new_ids.get(&target).copied());
-            let cwd = place(old, "cwd", config).filter(|cwd| Path::new(cwd).is_absolute());
-            let project =
-                cwd.map(|cwd| &*projects.entry(cwd).or_insert_with_key(|cwd| Project::containing(cwd.as_ref())));
-            add_entry(ledger, config, old, at, target, project)
+            add_entry(ledger, config, old, at, target, places.containing(place(old, "cwd", config)).as_deref())
         })?;
         new_ids.extend(id.map(|id| (old.id(), id)));
         Ok(())
@@ -95,12 +92,13 @@ fn link_kind(old: &Record) -> Result<Option<&'static str>> {
     Ok(old.word("corrects_kind", LinkKind::WORDS)?.or(old.integer("corrects_id").map(|_| implied.as_str())))
 }
 
-pub fn bring_turns(source: &Source, ledger: &Connection, config: &Config) -> Result<Count> {
+pub fn bring_turns(source: &Source, ledger: &Connection, config: &Config, places: &mut Places) -> Result<Count> {
     let mut intake = Intake::new(ledger, "turns", "turns");
     let mut newest =
         ledger.prepare("SELECT ts_ms, turn_index FROM turns WHERE session = ? ORDER BY turn_index DESC LIMIT 1")?;
     source.each("turn_context", |old| {
         let (session, at) = (old.required("session")?, old.time("ts_utc")?);
+        places.note_turn(&session, at, old.text("cwd"));
         let prompt_id = old.text("prompt_id").unwrap_or_else(|| format!("imported-{}-{:x}", old.id(), at.0));
         let newest: Option<(Stamp, u32)> = newest.query_row([&session], |row| row.try_into()).optional()?;
         // The highest number is taken for the turn in progress, so a session that went on here must keep it.

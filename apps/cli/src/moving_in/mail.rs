@@ -1,40 +1,54 @@
 //! Messages with their receipts, and held notes with what became of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use backchannel_schema::Result;
+use backchannel_messages_server::messages::Audience;
+use backchannel_schema::{Config, Result, fingerprint, keys};
 use rusqlite::Connection;
 
 use super::intake::{Columns, Count, Intake};
+use super::places::Places;
 use super::source::{Record, Source};
 
-const AUDIENCES: &[&str] = &["self", "agents", "user", "record"];
 const READERS: &[&str] = &["model", "user"];
 const EVENTS: &[&str] = &["composed", "offered", "declined", "surfaced", "expired", "withdrawn"];
 
 /// The id here of each row that is still here, by its id there.
 type NewIds = HashMap<i64, i64>;
 
-pub fn bring(source: &Source, ledger: &Connection) -> Result<[Count; 4]> {
-    let (messages, message_ids) = bring_messages(source, ledger)?;
+pub fn bring(source: &Source, ledger: &Connection, config: &Config, places: &Places) -> Result<[Count; 4]> {
+    let (messages, message_ids) = bring_messages(source, ledger, config, places)?;
     let receipts = bring_receipts(source, ledger, &message_ids)?;
     let (notes, note_ids) = bring_notes(source, ledger, &message_ids)?;
     Ok([messages, receipts, notes, bring_events(source, ledger, &note_ids)?])
 }
 
-fn bring_messages(source: &Source, ledger: &Connection) -> Result<(Count, NewIds)> {
+fn bring_messages(source: &Source, ledger: &Connection, config: &Config, places: &Places) -> Result<(Count, NewIds)> {
     let (mut intake, mut ids) = (Intake::new(ledger, "messages", "messages"), NewIds::new());
+    let (may_name, mut held) = (config.flag(&keys::STORE_CWD), HashSet::new());
+    source.each("notes", |note| {
+        held.extend(note.integer("message_id"));
+        Ok(())
+    })?;
     source.each("messages", |old| {
-        let (uuid, at) = (old.required("uuid")?, old.time("ts_utc")?);
+        let (uuid, session, at) = (old.required("uuid")?, old.required("session")?, old.time("ts_utc")?);
+        let project = places.during(&session, at);
+        // As for a note written here: where the path may not be kept, its fingerprint still finds the way.
+        let repository = match project.map(|project| project.repository.to_string_lossy()) {
+            Some(path) if may_name => Some(path.into_owned()),
+            path => path.filter(|_| held.contains(&old.id())).map(|path| fingerprint(&path)),
+        };
         let columns: &Columns = &[
             ("uuid", &uuid),
             ("ts_ms", &at),
             ("utc_offset_minutes", &old.utc_offset_minutes(at)),
-            ("session", &old.required("session")?),
+            ("session", &session),
+            ("project", &project.filter(|_| may_name).map(|project| project.name())),
+            ("repository", &repository),
             ("prompt_id", &old.text("prompt_id")),
             ("agent_id", &old.text("agent_id")),
             ("agent_type", &old.text("agent_type")),
-            ("audience", &old.required_word("audience", AUDIENCES)?),
+            ("audience", &old.required_word("audience", Audience::WORDS)?),
             ("box", &old.text("box")),
             ("reply_to", &follow(old, "reply_to", &ids)),
             ("text", &old.required("text")?),

@@ -6,6 +6,7 @@
 mod entries;
 mod intake;
 mod mail;
+mod places;
 mod settings;
 mod snapshot;
 mod source;
@@ -17,11 +18,12 @@ use anyhow::{Context, Result, bail};
 use backchannel_schema::databases::AUDIO;
 use backchannel_schema::{Config, Store};
 use intake::{Count, check_retention};
+use places::Places;
 use serde_json::{Map, json};
 use source::Source;
 
 use crate::App;
-use crate::terminal::{BOLD, DIM, PLAIN, paint};
+use crate::terminal::{BOLD, DIM, PLAIN, paint, short_path};
 
 const LOG_FILE: &str = "log.sqlite3";
 const AUDIO_FILE: &str = "audio.sqlite3";
@@ -87,10 +89,10 @@ fn bring_log(app: &App, path: &Path) -> Result<Report> {
     let mut report = app.ledger.write(|ledger| {
         // Settings come first, so that the privacy keys among them bind the rows that follow.
         let (settings, left_behind) = settings::bring(&source.config()?, ledger, app.now)?;
-        let config = Config::read(ledger)?;
-        let mut counts =
-            vec![entries::bring_entries(&source, ledger, &config)?, entries::bring_turns(&source, ledger, &config)?];
-        counts.extend(mail::bring(&source, ledger)?);
+        let (config, places) = (Config::read(ledger)?, &mut Places::default());
+        let mut counts = vec![entries::bring_entries(&source, ledger, &config, places)?];
+        counts.push(entries::bring_turns(&source, ledger, &config, places)?);
+        counts.extend(mail::bring(&source, ledger, &config, places)?);
         counts.push(settings);
         check_retention(&counts, &config, app.now)?;
         Ok(Report { counts, left_behind })
@@ -109,17 +111,19 @@ fn bring_audio(app: &App, path: &Path) -> Result<Count> {
 }
 
 fn print(app: &mut App, directory: &Path, report: &Report, as_json: bool) -> std::io::Result<()> {
-    let (terminal, directory) = (&mut app.terminal, directory.display().to_string());
+    let terminal = &mut app.terminal;
     if as_json {
         let counts: Map<_, _> =
             report.counts.iter().map(|count| (count.kind.replace(' ', "_"), json!(count))).collect();
-        return terminal.json(&json!({ "source": directory, "counts": counts, "left_behind": report.left_behind }));
+        return terminal.json(
+            &json!({ "source": directory.to_string_lossy(), "counts": counts, "left_behind": report.left_behind }),
+        );
     }
     let news = if report.counts.iter().any(|count| count.added > 0) { "Imported from" } else { "Nothing new in" };
-    terminal.line(paint(BOLD, format!("{news} {directory}")))?;
+    terminal.line(paint(BOLD, format!("{news} {}", short_path(directory))))?;
     for Count { kind, added, already_here, .. } in &report.counts {
         let rest = if *already_here > 0 { format!(" ({already_here} already here)") } else { String::new() };
-        terminal.line(format!("{added:>8} {kind}{}", paint(DIM, rest)))?;
+        terminal.line(format!("  {kind:<12}{added:>7}{}", paint(DIM, rest)))?;
     }
     if !report.left_behind.is_empty() {
         terminal.line(paint(BOLD, "\nLeft behind"))?;
