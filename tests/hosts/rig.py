@@ -66,6 +66,12 @@ class Model(Mock):
             self.script.extend(dict(step) for step in steps)
             self.lanes |= {step["lane"] for step in steps if "lane" in step}
 
+    def next_step(self, api, body):
+        # Codex asks for a thread's title with all the tools on offer, so it looks like a turn.
+        if any("single-line task title" in text for _, text in api.read(body)[0]):
+            return {"say": "title"}
+        return super().next_step(api, body)
+
     def context(self, lane=None):
         """All the text of the latest request."""
         return "\n".join(text for _, text in [e for e in self.exchanges if e["lane"] == lane][-1]["context"])
