@@ -1,6 +1,8 @@
 //! Held notes: written on any turn, and said only on a person's. A note's [`State`] is derived from its events.
 
 pub mod offers;
+#[cfg(test)]
+mod tests;
 
 use backchannel_hosts::Caller;
 use backchannel_schema::sessions::Actor;
