@@ -5,10 +5,12 @@ pub mod import;
 mod index;
 mod search;
 
+use backchannel_brane_memory::absorb::Damage;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::App;
 use crate::brane::log;
+use crate::terminal::{PLAIN, YELLOW, paint};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,4 +47,18 @@ fn progress_bar(label: &'static str, in_bytes: bool) -> ProgressBar {
 /// Such as `1 turn` or `3 turns`.
 fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+fn print_damage(app: &mut App, damage: &Damage) -> anyhow::Result<()> {
+    const SHOWN: usize = 20;
+    if damage.damaged > 0 {
+        app.terminal.line(paint(YELLOW, format!("{}:", counted(damage.damaged, "damaged record"))))?;
+    }
+    for record in damage.damaged_records.iter().take(SHOWN) {
+        app.terminal.line(paint(PLAIN, format!("  {record}")))?;
+    }
+    if damage.damaged > SHOWN as u64 {
+        app.terminal.line("  --json names more.")?;
+    }
+    Ok(())
 }

@@ -9,6 +9,10 @@
 //!
 //! [`server`] is brane's MCP server with four tools added.
 
+pub mod absorb;
+pub mod capture;
+pub mod credentials;
+pub mod import;
 mod index;
 mod lock;
 mod model;

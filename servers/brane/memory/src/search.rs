@@ -8,7 +8,7 @@ use backchannel_brane_server::branes;
 use backchannel_schema::standing::{Standings, Status};
 use backchannel_schema::{Config, Result, Stamp, refuse};
 use backchannel_search::{Hit, Matches, Query, excerpt};
-use backchannel_text::{clip, one_line};
+use backchannel_text::clip;
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
@@ -305,5 +305,5 @@ fn entry_hits(db: &Connection, hits: &[(i64, Hit)], query: &Query) -> Result<Vec
 
 /// A name that nobody has checked, fit to be shown.
 pub(crate) fn label(text: &str) -> String {
-    clip(&one_line(&text[..text.floor_char_boundary(400)]), 80).into_owned()
+    crate::wiki::brief(text, 80)
 }

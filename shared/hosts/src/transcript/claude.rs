@@ -31,6 +31,21 @@ struct Body {
     content: Content,
 }
 
+/// What the person typed while the agent was working.
+#[derive(Deserialize)]
+struct Queued {
+    attachment: Command,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Command {
+    #[serde(rename = "type")]
+    kind: String,
+    command_mode: String,
+    prompt: Content,
+}
+
 pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<()> {
     let row: Row = serde_json::from_slice(line)?;
     let role = match row.kind.as_str() {
@@ -38,6 +53,13 @@ pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<
         "assistant" => Role::Assistant,
         "summary" | "custom-title" | "ai-title" => {
             records.extend(row.custom_title.map(Record::Title));
+            return Ok(());
+        }
+        "attachment" if !row.is_sidechain => {
+            // Other attachments have other shapes.
+            let command = serde_json::from_slice(line).ok().map(|queued: Queued| queued.attachment);
+            let typed = command.filter(|it| it.kind == "queued_command" && it.command_mode == "prompt");
+            records.extend(typed.and_then(|it| it.prompt.into_record(row.uuid, Role::User, row.timestamp.as_deref())));
             return Ok(());
         }
         _ => return Ok(()),

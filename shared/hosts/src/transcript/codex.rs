@@ -25,6 +25,7 @@ struct Payload {
     kind: String,
     id: Option<String>,
     cwd: Option<String>,
+    thread_source: Option<String>,
     turn_id: Option<String>,
     turn_trigger: Option<String>,
     turn_attribution: Option<Attribution>,
@@ -67,6 +68,8 @@ pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<
             return Ok(());
         }
         _ => {
+            let is_subagent = kind == "session_meta" && payload.thread_source.as_deref() == Some("subagent");
+            records.extend(is_subagent.then_some(Record::Subagent));
             records.extend(
                 payload.id.filter(|_| kind == "session_meta").map(|id| Record::Session { id, cwd: payload.cwd }),
             );

@@ -9,36 +9,48 @@ use crate::event::without_hook_context;
 #[serde(default, rename_all = "camelCase")]
 struct Row {
     #[serde(rename = "type")]
+    role: String,
     kind: String,
     id: String,
     timestamp: Option<String>,
     session_id: Option<String>,
     content: Content,
-    #[serde(rename = "$set")]
-    set: Set,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Set {
     summary: Option<String>,
+    /// Of a header or a `$set`.
+    messages: Vec<Row>,
+    /// Of a `$patch`, which may also be one update itself.
+    updates: Vec<Row>,
+    #[serde(rename = "$set")]
+    set: Option<Box<Row>>,
+    #[serde(rename = "$patch")]
+    patch: Option<Box<Row>>,
 }
 
-/// `$patch` rows restate earlier messages in the form that the model is sent, so they add no words.
+/// Rows that take messages away are passed over: compressing the context writes them too, and what was said was said.
 pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<()> {
-    let mut row: Row = serde_json::from_slice(line)?;
-    records.extend(row.session_id.map(|id| Record::Session { id, cwd: None }));
-    records.extend(row.set.summary.map(Record::Title));
-    let role = match row.kind.as_str() {
-        "user" => Role::User,
-        "gemini" => Role::Assistant,
-        _ => return Ok(()),
-    };
-    if role == Role::User {
-        let typed = row.content.0.iter().map(|part| without_hook_context(part));
-        row.content.0 =
-            typed.filter(|part| !part.is_empty() && !part.starts_with("<session_context>")).map(Into::into).collect();
-    }
-    records.extend(row.content.into_record(row.id, role, row.timestamp.as_deref()));
+    take(serde_json::from_slice(line)?, records);
     Ok(())
+}
+
+fn take(row: Row, records: &mut VecDeque<Record>) {
+    records.extend((row.kind == "subagent").then_some(Record::Subagent));
+    records.extend(row.session_id.map(|id| Record::Session { id, cwd: None }));
+    records.extend(row.summary.map(Record::Title));
+    row.messages.into_iter().chain(row.set.map(|set| *set)).for_each(|inner| take(inner, records));
+    if let Some(mut patch) = row.patch {
+        for Row { id, content, .. } in std::mem::take(&mut patch.updates).into_iter().chain([*patch]) {
+            records.extend(typed(content).into_text().map(|text| Record::Restated { id, text }));
+        }
+    }
+    let (role, content) = match row.role.as_str() {
+        "user" => (Role::User, typed(row.content)),
+        "gemini" => (Role::Assistant, row.content),
+        _ => return,
+    };
+    records.extend(content.into_record(row.id, role, row.timestamp.as_deref()));
+}
+
+fn typed(content: Content) -> Content {
+    let parts = content.0.iter().map(|part| without_hook_context(part));
+    Content(parts.filter(|part| !part.is_empty() && !part.starts_with("<session_context>")).map(Into::into).collect())
 }

@@ -20,6 +20,8 @@ use crate::origin::Origin;
 
 /// The most of one turn that the hook reads.
 const TURN_LIMIT: u64 = 64 << 20;
+/// The most bytes in one line of a transcript, or one conversation of an export.
+pub const RECORD_LIMIT: usize = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
@@ -28,6 +30,8 @@ pub enum Record {
         id: String,
         cwd: Option<String>,
     },
+    /// The transcript is that of a subagent.
+    Subagent,
     Title(String),
     TurnBegan {
         prompt_id: String,
@@ -35,6 +39,11 @@ pub enum Record {
     },
     /// A message with the id of an earlier one replaces it.
     Message(Message),
+    /// New text for the message with this id, if there is one.
+    Restated {
+        id: String,
+        text: String,
+    },
     /// A line that could not be read, counted from where reading began.
     Damaged {
         line: usize,
@@ -62,12 +71,33 @@ pub struct Reader<R> {
     wanted: fn(Host, &[u8]) -> bool,
     line: Vec<u8>,
     lines_read: usize,
+    bytes_read: u64,
     ready: VecDeque<Record>,
 }
 
 impl<R: BufRead> Reader<R> {
     pub fn new(host: Host, input: R) -> Self {
-        Self { host, input, wanted: |_, _| true, line: Vec::new(), lines_read: 0, ready: VecDeque::new() }
+        Self {
+            host,
+            input,
+            wanted: |_, _| true,
+            line: Vec::new(),
+            lines_read: 0,
+            bytes_read: 0,
+            ready: VecDeque::new(),
+        }
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
+    }
+
+    /// Returns the line's length. Of one past [`RECORD_LIMIT`] only the start is kept, which then reads as damaged.
+    fn read_line(&mut self) -> io::Result<usize> {
+        self.line.clear();
+        let kept = self.input.by_ref().take(RECORD_LIMIT as u64).read_until(b'\n', &mut self.line)?;
+        let is_cut = kept == RECORD_LIMIT && !self.line.ends_with(b"\n");
+        Ok(kept + if is_cut { self.input.skip_until(b'\n')? } else { 0 })
     }
 }
 
@@ -76,10 +106,11 @@ impl<R: BufRead> Iterator for Reader<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() {
-            self.line.clear();
-            match self.input.read_until(b'\n', &mut self.line) {
+            match self.read_line() {
                 Ok(0) => return None,
-                Ok(_) => self.lines_read += 1,
+                Ok(length) => {
+                    (self.lines_read, self.bytes_read) = (self.lines_read + 1, self.bytes_read + length as u64)
+                }
                 Err(error) => return Some(Err(error)),
             }
             let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii();
@@ -189,7 +220,7 @@ pub fn with_final_reply(mut replies: Vec<String>, last: &str) -> Vec<String> {
 
 /// A message's content: a string, or parts of which only the text counts.
 #[derive(Default)]
-struct Content(Vec<String>);
+pub(crate) struct Content(Vec<String>);
 
 impl<'de> Deserialize<'de> for Content {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -225,10 +256,16 @@ impl<'de> Deserialize<'de> for Content {
 
 impl Content {
     fn into_record(self, id: String, role: Role, timestamp: Option<&str>) -> Option<Record> {
-        let text = self.0.join("\n");
-        let at = timestamp.and_then(|text| Stamp::parse("timestamp", text).ok());
-        (!text.trim().is_empty()).then_some(Record::Message(Message { id, role, text, at }))
+        Some(Record::Message(Message { id, role, text: self.into_text()?, at: time_of(timestamp) }))
     }
+
+    pub(crate) fn into_text(self) -> Option<String> {
+        self.0.into_iter().reduce(|all, part| all + "\n" + &part).filter(|text| !text.trim().is_empty())
+    }
+}
+
+pub(crate) fn time_of(timestamp: Option<&str>) -> Option<Stamp> {
+    Stamp::parse("timestamp", timestamp?).ok()
 }
 
 #[cfg(test)]
