@@ -16,6 +16,18 @@ use crate::Memory;
 use crate::search::Request;
 use crate::wiki::{Order, Reach, Selection, Viewpoint};
 
+/// What the model's download heeds, for a host that passes on only the variables it is told to.
+const DOWNLOAD_VARIABLES: &[&str] = &[
+    "HF_ENDPOINT",
+    "HF_HUB_OFFLINE",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+];
 const MOST_IGNORED: usize = 5;
 
 /// Brane's server, with the tools of memory.
@@ -28,7 +40,7 @@ pub fn server() -> Server {
         tool(&memory, "read_wiki", read_wiki, "Read a wiki page or section."),
         tool(&memory, "search_wiki", search_wiki, "Search wiki sections.").waiting(),
     ]);
-    server
+    server.variables(DOWNLOAD_VARIABLES)
 }
 
 fn tool<Args: DeserializeOwned + JsonSchema + 'static>(
