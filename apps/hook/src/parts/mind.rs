@@ -1,5 +1,21 @@
+use std::path::Path;
+
+use backchannel_hosts::event::Kind;
+use backchannel_mind_server::{Mind, Owner, briefing, workspace};
+use backchannel_schema::Result;
+
 use crate::{Moment, Response};
 
-pub fn run(_: &Moment, _: &mut Response) -> backchannel_schema::Result<()> {
-    Ok(())
+pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
+    let Moment { event, caller, .. } = moment;
+    if !matches!(event.kind, Kind::SessionStart(_) | Kind::SessionEnd) && !moment.follows_compaction {
+        return Ok(());
+    }
+    let Some(mind) = Mind::find(&caller.project, event.cwd().map(Path::new))? else { return Ok(()) };
+    let agent = Owner::hooked(caller);
+    if event.kind == Kind::SessionEnd {
+        return workspace::depart(&mind, &agent);
+    }
+    response.tell_model(&briefing::session_start(&mind, &agent, moment.may_ask, moment.now.local().date_naive())?);
+    workspace::arrive(&mind, &agent)
 }
