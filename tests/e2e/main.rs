@@ -16,4 +16,5 @@ mod messages;
 mod mind;
 mod moving_in;
 mod overview;
+mod suite;
 mod web;

@@ -27,6 +27,7 @@ mod servers;
 mod setup;
 mod status;
 mod suite;
+mod switch;
 pub mod terminal;
 mod web;
 
@@ -34,7 +35,7 @@ use std::process::ExitCode;
 
 use backchannel_schema::databases::LEDGER;
 use backchannel_schema::{Home, Stamp, Store};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use servers::servers;
 use terminal::Terminal;
 
@@ -84,6 +85,10 @@ enum Command {
     Import(import::Args),
     /// Show or change settings
     Config(config::Args),
+    /// Silence the hook and the servers in this project
+    Off(switch::Args),
+    /// Let them speak again
+    On(switch::Args),
     /// Remove a secret that was recorded by mistake
     Redact(redact::Args),
     /// Copy all your data into one file
@@ -98,6 +103,10 @@ enum Command {
     Upgrade(install::upgrade::Args),
     /// Check that all works, and say how to mend what doesn't
     Doctor(install::doctor::Args),
+    /// Write the Claude Code plugin and the Gemini extension
+    Package(install::package::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// What every subcommand works with.
@@ -134,6 +143,10 @@ pub fn main() -> ExitCode {
         Command::Redact(args) => redact::run(app, args),
         Command::Backup(args) => backup::run(app, args),
         Command::Restore(args) => restore::run(app, args),
+        Command::Off(args) => switch::run(app, args, true),
+        Command::On(args) => switch::run(app, args, false),
+        Command::Package(args) => install::package::run(app, args),
+        Command::Completions { shell } => completions(app, shell),
         Command::Install(args) => install::run(app, args),
         Command::Uninstall(args) => install::uninstall::run(app, args),
         Command::Upgrade(args) => install::upgrade::run(app, args),
@@ -152,4 +165,10 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn completions(app: &mut App, shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "backchannel", &mut script);
+    Ok(app.terminal.line(String::from_utf8(script)?.trim_end())?)
 }

@@ -60,11 +60,15 @@ pub fn main() {
     }
 }
 
-fn answer(home: &Home, event: Event, options: &HookOptions) {
+fn answer(home: &Home, mut event: Event, options: &HookOptions) {
+    options.settle_host(&mut event);
     if options.is_redundant(&event) {
         return;
     }
     let mut moment = Moment::new(home, event);
+    if moment.caller.project.is_off(&moment.config) {
+        return;
+    }
     attempt(home, "turns", || moment.record());
     let mut response = Response::new(&moment.event);
     for (name, part) in parts::ALL.iter().filter(|(server, _)| options.includes(server)) {

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use backchannel_schema::{Result, refuse};
+use backchannel_schema::{Config, Result, keys, refuse};
 
 /// Where an agent works: a git working tree, or else the directory that the host was opened in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +42,23 @@ impl Project {
 
     pub fn name(&self) -> String {
         self.repository.file_name().unwrap_or(self.repository.as_os_str()).to_string_lossy().into()
+    }
+
+    /// Stands for the repository where its path may not be stored.
+    pub fn fingerprint(&self) -> String {
+        backchannel_schema::fingerprint(&self.repository.to_string_lossy())
+    }
+
+    /// Whether the person has silenced Backchannel here.
+    pub fn is_off(&self, config: &Config) -> bool {
+        Self::is_off_in(config, || self.clone())
+    }
+
+    /// The same, for a project that is looked up only if the answer depends on it.
+    pub fn is_off_in(config: &Config, project: impl FnOnce() -> Self) -> bool {
+        let mut silenced = config.list(&keys::OFF_PROJECTS).peekable();
+        let this = silenced.peek().map(|_| project().fingerprint());
+        config.flag(&keys::OFF_EVERYWHERE) || silenced.any(|other| Some(other) == this.as_deref())
     }
 
     /// The real path of an existing file that a pre-approved tool may read: one in the project or the temp directory.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use backchannel_hosts::Client;
+use backchannel_hosts::{Client, Project};
 use backchannel_schema::{Config, Home, VERSION};
 use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, PaginatedRequestParams, SubscriptionFilter};
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
@@ -80,16 +80,18 @@ impl Shared {
         }
     }
 
-    fn can_change(&self) -> bool {
-        self.server.tools.iter().any(Tool::can_change)
+    /// The settings, unless the person has switched Backchannel off here.
+    fn config(&self) -> Option<Config> {
+        Some(self.context.load_config()).filter(|config| !Project::is_off_in(config, Project::here))
     }
 
-    fn config(&self) -> Config {
-        if self.can_change() { self.context.load_config() } else { Config::default() }
+    fn listed<'a>(&'a self, config: &'a Option<Config>) -> impl Iterator<Item = (&'a Tool, &'a Config)> {
+        let all = config.iter().flat_map(|config| self.server.tools.iter().map(move |tool| (tool, config)));
+        all.filter(|(tool, config)| tool.is_listed(config))
     }
 
-    fn listing(&self, config: &Config) -> Vec<model::Tool> {
-        self.server.tools.iter().filter(|tool| tool.is_listed(config)).map(|tool| describe(tool, config)).collect()
+    fn listing(&self, config: &Option<Config>) -> Vec<model::Tool> {
+        self.listed(config).map(|(tool, config)| describe(tool, config)).collect()
     }
 
     async fn host_left(&self) {
@@ -100,7 +102,7 @@ impl Shared {
     async fn watch_tools<Told: Future>(&self, tell: impl Fn() -> Told) {
         let look = || {
             let config = self.config();
-            (self.server.tools.iter().map(|tool| tool.is_listed(&config)).collect::<Vec<_>>(), config)
+            (self.listed(&config).map(|(tool, _)| tool.name).collect::<Vec<_>>(), config)
         };
         let mut before = look();
         loop {
@@ -131,13 +133,13 @@ fn describe(tool: &Tool, config: &Config) -> model::Tool {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> model::ServerConfig {
-        let mut capabilities = json!({ "tools": { "listChanged": self.0.can_change() } });
+        let mut capabilities = json!({ "tools": { "listChanged": true } });
         if !self.0.server.documents.is_empty() {
             capabilities["resources"] = json!({});
         }
         let mut info = model::ServerConfig::new(serde_json::from_value(capabilities).unwrap_or_default());
         info.server_info = model::Implementation::new(self.0.server.name, VERSION);
-        info.instructions = Some((self.0.server.instructions)(&self.0.config())).filter(|text| !text.is_empty());
+        info.instructions = self.0.config().as_ref().map(self.0.server.instructions).filter(|text| !text.is_empty());
         info
     }
 
@@ -220,10 +222,8 @@ impl ServerHandler for Handler {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        if self.0.can_change() {
-            let shared = self.0.clone();
-            tokio::spawn(async move { shared.watch_tools(|| context.peer.notify_tool_list_changed()).await });
-        }
+        let shared = self.0.clone();
+        tokio::spawn(async move { shared.watch_tools(|| context.peer.notify_tool_list_changed()).await });
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -233,7 +233,7 @@ impl ServerHandler for Handler {
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let watching = self.0.watch_tools(|| subscription.sink().notify_tool_list_changed());
         tokio::select! {
-            () = watching, if self.0.can_change() => {},
+            () = watching => {},
             () = subscription.cancelled() => {},
             () = self.0.host_left() => {},
         }

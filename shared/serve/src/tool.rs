@@ -1,4 +1,5 @@
-use backchannel_schema::{Config, Error, Result};
+use backchannel_hosts::Project;
+use backchannel_schema::{Config, Error, Result, refuse};
 use backchannel_text::{clip, one_line};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -68,10 +69,6 @@ impl Tool {
         self.listed.as_ref().is_none_or(|condition| condition(config))
     }
 
-    pub(crate) fn can_change(&self) -> bool {
-        self.listed.is_some() || self.shape.is_some()
-    }
-
     pub(crate) fn schema(&self, config: &Config) -> Value {
         let mut schema = (self.schema)();
         if let Some(shape) = self.shape {
@@ -82,6 +79,10 @@ impl Tool {
 
     /// Calls the tool. A panic fails this call alone.
     pub fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<String> {
+        if Project::is_off_in(call.config(), || call.caller().map_or_else(|_| Project::here(), |caller| caller.project))
+        {
+            refuse!("the person has switched Backchannel off here; go on without it");
+        }
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.run)(call, arguments)))
             .unwrap_or_else(|_| Err(Error::Refused(format!("{} failed on a bug in Backchannel", self.name))))
     }

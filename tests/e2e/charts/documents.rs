@@ -1,6 +1,6 @@
 //! What the gallery and the conventions show is what the tools draw.
 
-use std::{env, fs};
+use std::fs;
 
 use backchannel_testkit::World;
 use serde_json::json;
@@ -31,10 +31,7 @@ fn the_gallery_shows_what_each_call_returns() {
         let reply = charts.call(tool, serde_json::from_str(arguments).unwrap()).ok();
         drawn += &format!("{OPENING}{call}\n\n{reply}\n```{}", rest.split_once("\n```").unwrap().1);
     }
-    if env::var_os("UPDATE_DOCS").is_some() {
-        return fs::write(GALLERY, drawn).unwrap();
-    }
-    assert_eq!(page, drawn, "run with UPDATE_DOCS=1 to rewrite the page");
+    backchannel_testkit::assert_generated(GALLERY, &drawn);
 }
 
 #[test]

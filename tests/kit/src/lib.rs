@@ -162,3 +162,18 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_file() { vec![path] } else { files_under(&path) }).collect()
 }
+
+/// Holds a file of the repository to what generates it. With `UPDATE_DOCS` set, rewrites the file.
+#[track_caller]
+pub fn assert_generated(path: impl AsRef<Path>, generated: &str) {
+    let path = repository().join(path);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        write(&path, generated);
+    }
+    let found = fs::read_to_string(&path).unwrap_or_default();
+    assert!(found == generated, "{} is out of date; run the tests with UPDATE_DOCS=1", path.display());
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}

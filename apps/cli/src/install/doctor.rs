@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use backchannel_hook::failures;
 use backchannel_hosts::registration::{HOOK, Scope, Settings, Suite};
-use backchannel_hosts::{Host, event};
-use backchannel_schema::{Database, Home, Stamp, Store, databases};
+use backchannel_hosts::{Host, Project, event};
+use backchannel_schema::{Config, Database, Home, Stamp, Store, databases};
 use serde::Serialize;
 use serde_json::json;
 
@@ -66,6 +66,9 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     findings.attempt("a turn", try_turn(&suite, scratch.path()), REINSTALL);
     for database in databases::ALL.iter().filter(|database| app.home.join(database.file).exists()) {
         findings.attempt(database.file, try_database(&app.home, database), "");
+    }
+    if Project::here().is_off(&Config::load(&app.ledger)) {
+        findings.add("switch", Verdict::Warning, "Backchannel is off here; `backchannel on` ends that");
     }
     let recent = failures::since(&app.home, Stamp(app.now.0 - 7 * 86_400_000));
     if let Some((at, what)) = recent.last() {

@@ -2,6 +2,7 @@
 
 pub mod doctor;
 mod originals;
+pub mod package;
 pub mod uninstall;
 pub mod upgrade;
 

@@ -9,26 +9,29 @@ use crate::event::Event;
 
 pub const HOOK: &str = "backchannel-hook";
 
-/// Each event, with its matcher.
-fn events(host: Host) -> Vec<(&'static str, Option<&'static str>)> {
-    let own: &[_] = match host {
+/// Each event, with its matcher. Claude Code and Codex share a list, since one plugin serves both.
+fn events(host: Host) -> &'static [(&'static str, Option<&'static str>)] {
+    match host {
+        Host::Claude | Host::Codex => &[
+            ("SessionStart", None),
+            ("UserPromptSubmit", None),
+            ("PreToolUse", Some("^(mcp__.*backchannel.*|Edit|MultiEdit|Write|NotebookEdit|apply_patch)$")),
+            ("PermissionRequest", None),
+            ("PostToolUse", None),
+            ("Stop", None),
+            ("SessionEnd", None),
+        ],
         Host::Gemini => &[
+            ("SessionStart", None),
             ("BeforeAgent", None),
-            ("AfterTool", None),
             ("Notification", None),
+            ("AfterTool", None),
             ("AfterAgent", None),
             // With the trigger `auto` it comes before every request to the model.
             ("PreCompress", Some("manual")),
+            ("SessionEnd", None),
         ],
-        Host::Claude => &[("PreToolUse", Some("^(mcp__.*backchannel.*|Edit|MultiEdit|Write|NotebookEdit)$"))],
-        Host::Codex => &[("PreToolUse", Some("apply_patch"))],
-    };
-    let common: &[_] = match host {
-        Host::Gemini => &[],
-        Host::Claude | Host::Codex => &["UserPromptSubmit", "PostToolUse", "PermissionRequest", "Stop"],
-    };
-    let unmatched = ["SessionStart", "SessionEnd"].iter().chain(common).map(|event| (*event, None));
-    unmatched.chain(own.iter().copied()).collect()
+    }
 }
 
 /// What a registered command tells the hook, after the host's name.
@@ -56,6 +59,14 @@ impl HookOptions {
     /// Whether the server of this short name was installed.
     pub fn includes(&self, server: &str) -> bool {
         self.only.as_ref().is_none_or(|names| names.iter().any(|name| name == server))
+    }
+
+    /// Codex runs Claude Code's plugins as they are. Only Claude Code names the event's session in the environment.
+    pub fn settle_host(&self, event: &mut Event) {
+        let is_claude = || std::env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|session| session == event.actor.session);
+        if self.scope == Scope::Package && event.host == Host::Claude && !is_claude() {
+            event.host = Host::Codex;
+        }
     }
 
     /// Whether a wider registration runs the hook for this event too. A host runs them all, and only one may act.
@@ -128,7 +139,7 @@ impl Suite {
     /// Gives each event one hook of ours, where it already stood or else last, and takes out any other of ours.
     pub fn place_hooks(&self, host: Host, scope: Scope, root: &mut Value) -> json::Outcome {
         let command = json!(self.hook_command(host, scope));
-        let wanted = if self.wanted().next().is_some() { events(host) } else { Vec::new() };
+        let wanted = if self.wanted().next().is_some() { events(host) } else { &[] };
         let mut names: Vec<String> = wanted.iter().map(|(event, _)| (*event).into()).collect();
         names.extend(all(root).filter(|placed| is_ours(placed.hook)).map(|placed| placed.event.into()));
         json::within(root, "hooks", json!({}), |hooks| {

@@ -8,6 +8,7 @@ mod change;
 mod codex;
 mod hooks;
 mod json;
+mod packages;
 mod skills;
 
 use std::path::{Path, PathBuf};

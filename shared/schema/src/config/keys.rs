@@ -33,6 +33,9 @@ registry! {
     LOAD_CHARS = "channels.load.max_chars", Number(1, 2000), Some("200"), "Longest new load text";
     TASTE_CHARS = "channels.taste.max_chars", Number(1, 2000), Some("200"), "Longest new taste text";
 
+    OFF_EVERYWHERE = "off.everywhere", Flag, Some("false"), "Silence the hook and the servers; set by `off --all`";
+    OFF_PROJECTS = "off.projects", List, None, "Fingerprints of the projects where they are silent; set by `off`";
+
     GATE_SIGNATURE = "gate.signature", Flag, Some("true"), "Block an unsigned turn, once";
     GATE_CHECKLIST = "gate.checklist", Flag, Some("true"), "Block a reply whose checklist summary is wrong, once";
     GATE_UNATTENDED = "gate.unattended", Flag, Some("false"), "Ask for the practice in headless runs too";
@@ -91,8 +94,8 @@ registry! {
         "Silence after which you count as away";
     KEEPER_AGENT_TYPE = "keeper.agent_type", Text(32), Some("claude"), "The host that runs a Keeper";
 
-    DESK_PATH = "desk.path", Directory, None, "Reserved: where the desk is";
-    DESK_ANSWER_CARDS = "desk.answer_cards", Number(1, 100), Some("8"), "Reserved: answer cards that the desk keeps";
+    DESK_PATH = "desk.path", Directory, None, "Where the desk is; with none, there is no desk";
+    DESK_ANSWER_CARDS = "desk.answer_cards", Number(1, 100), Some("8"), "Answer cards that the desk keeps";
 
     SHARE = "share.enabled", Flag, Some("false"), "Allow exports of entries recorded from now on";
     SHARE_OPTED_IN = "share.opted_in_utc", Kept, None, "When sharing was switched on";

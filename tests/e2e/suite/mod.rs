@@ -1,0 +1,3 @@
+//! What holds across all the programs.
+
+mod switch;
