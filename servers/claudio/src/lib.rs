@@ -25,6 +25,9 @@ use stage::Stage;
 pub const NAME: &str = "backchannel-claudio";
 pub const NO_PLAYBACK: &str = "this build can't play sound. Run install.sh again, or build with `--features audio`";
 
+/// The ceiling, and how PulseAudio and PipeWire are found.
+const VARIABLES: &[&str] = &[limits::CEILING_VARIABLE, "XDG_RUNTIME_DIR", "PULSE_SERVER"];
+
 /// Plays a clip to its end or until it is cancelled, or says why it can't.
 pub type Speaker = fn(Clip, &Cancel) -> Result<(), String>;
 
@@ -40,5 +43,8 @@ pub fn speaker() -> Option<Speaker> {
 /// With no speaker, the server has its tools and lists none.
 pub fn server(speaker: Option<Speaker>) -> Server {
     let stage = Arc::new(Stage::new(speaker));
-    Server::new(NAME, tools::all(&stage)).skills(&["audio-expression"]).on_start(move |context| stage.open(context))
+    Server::new(NAME, tools::all(&stage))
+        .variables(VARIABLES)
+        .skills(&["audio-expression"])
+        .on_start(move |context| stage.open(context))
 }
