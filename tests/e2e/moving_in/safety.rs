@@ -36,6 +36,15 @@ fn the_source_is_untouched_whether_or_not_it_is_open() {
 }
 
 #[test]
+fn a_source_with_a_rollback_journal_is_read_as_of_its_last_commit() {
+    let (world, log) = with_original(1, &format!("PRAGMA journal_mode = DELETE; {ONE_ENTRY}"));
+    log.execute_batch("BEGIN; UPDATE entries SET text = 'uncommitted'").unwrap();
+    log.cache_flush().unwrap();
+    import(&world);
+    assert_eq!(logged(&world, &["text"]), ["theirs"]);
+}
+
+#[test]
 fn a_source_that_is_being_written_and_checkpointed_arrives_in_whole_commits() {
     let (world, log) = with_original(7, "PRAGMA wal_autocheckpoint = 30");
     let done = &AtomicBool::new(false);

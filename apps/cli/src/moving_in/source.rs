@@ -41,6 +41,10 @@ impl Source {
             Ok((copy, tables))
         });
         let (copy, tables) = opened.map_err(|error| Error::file(path, error))?;
+        // Open files outlive their names here, so an import that is killed leaves no copy of the ledger lying about.
+        if cfg!(unix) {
+            let _ = std::fs::remove_dir_all(folder.path());
+        }
         let source = Self { path: path.to_owned(), copy, tables, _folder: folder };
         if !source.has(main) {
             return Err(source.fault(format!("not self-expression's: it has no table `{main}`")));
