@@ -126,6 +126,17 @@ fn hosts_are_told_when_an_answer_changes_the_tools() {
 }
 
 #[test]
+fn a_yes_to_the_dwelling_brings_its_tool_to_a_server_that_is_running() {
+    let world = World::new();
+    let mut dwelling = world.server("dwelling");
+    assert!(dwelling.tools().is_empty());
+    let yes = json!({ "op": "answer", "id": "dwelling", "value": "true", "path": world.home });
+    world.server("ledger").call("onboard", yes).ok();
+    dwelling.await_message(|message| message["method"] == "notifications/tools/list_changed").unwrap();
+    assert_eq!(dwelling.tool_names(), ["dwell"]);
+}
+
+#[test]
 fn a_headless_turn_is_told_to_ask_nothing() {
     let world = World::new();
     let mut agent = world.agent(Host::Claude, "script").headless();

@@ -197,6 +197,7 @@ fn the_audio_log_arrives_once() {
     let sql = "SELECT concat_ws(' ', ts_ms, kind, played_volume, ceiling, outcome, text) FROM strikes";
     let row: String = world.database("audio.sqlite3").query_row(sql, [], |row| row.get(0)).unwrap();
     assert_eq!(row, "1767323045678 say 25 50 played hello");
+    assert!(world.cli(&["audio", "log"]).contains("hello"));
 }
 
 #[test]

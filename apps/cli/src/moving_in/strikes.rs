@@ -1,5 +1,6 @@
 //! The audio log.
 
+use backchannel_claudio_server::log::{Kind, Outcome};
 use backchannel_schema::Result;
 use rusqlite::Connection;
 
@@ -13,13 +14,13 @@ pub fn bring(source: &Source, audio: &Connection) -> Result<Count> {
         let columns: &Columns = &[
             ("uuid", &old.required("uuid")?),
             ("ts_ms", &at),
-            ("kind", &old.required_word("kind", &["strike", "audition", "say"])?),
+            ("kind", &old.required_word("kind", Kind::WORDS)?),
             ("leitmotif", &old.text("leitmotif")),
             ("requested_volume", &old.count("requested_volume")),
             ("played_volume", &old.count("played_volume").unwrap_or(0)),
             ("ceiling", &old.count("ceiling").unwrap_or(0)),
             ("duration_ms", &old.count("duration_ms")),
-            ("outcome", &old.required_word("outcome", &["played", "refused", "error"])?),
+            ("outcome", &old.required_word("outcome", Outcome::WORDS)?),
             ("detail", &old.text("detail")),
             ("text", &old.text("text")),
             ("plugin_version", &old.text("plugin_version").unwrap_or_default()),
