@@ -23,6 +23,8 @@ HOSTS = Path(os.environ["HOSTS"]).resolve()
 PROGRAMS = Path(os.environ["PROGRAMS"]).resolve()
 KEY = "dummy-key-for-the-scripted-model"
 
+READY = {"claude": r"for shortcuts|shift\+tab", "gemini": r"Type your message", "codex": r"for shortcuts|~/app"}
+
 CODEX_CONFIG = """model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -136,7 +138,8 @@ class Rig:
         """Runs a command in the project, and returns its output."""
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
-            code = subprocess.run(command, env=self.env, cwd=self.project, timeout=seconds, **streams).returncode
+            ran = subprocess.run(command, env=self.env, cwd=self.project, timeout=seconds, check=False, **streams)
+            code = ran.returncode
             out.seek(0), err.seek(0)
             assert code == 0 or not check, f"{command} exited {code}\n{out.read()}\n{err.read()}"
             return out.read()
@@ -171,10 +174,18 @@ class Rig:
 
     def review_codex_hooks(self):
         """Records what Codex does when the person trusts each new hook."""
-        untrusted = [hook for hook in self.codex_hooks() if hook["trustStatus"] != "trusted"]
+        untrusted = [hook for hook in self.codex_hooks() if hook["trustStatus"] == "untrusted"]
         with (self.home / ".codex/config.toml").open("a") as config:
             for hook in untrusted:
                 config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+    def review_in_codex(self):
+        """Trusts the new hooks as the person does, in Codex's terminal UI. It is slower, and works for plugins too."""
+        self.run("tmux", "-u", "new-session", "-d", "-s", "review", "-x", "160", "-y", "50", "codex")
+        terminal = Terminal(self, "codex", "review")
+        terminal.wait_for("Trust all")
+        terminal.press("Down", "Enter")
+        eventually(lambda: {hook["trustStatus"] for hook in self.codex_hooks()} == {"trusted"}, explain=terminal.screen)
 
     def turn(self, host, *script, prompt="hello", resume=None, extra=()):
         """Runs one headless turn to the end of its script, and returns the session's id."""
@@ -214,8 +225,6 @@ class Rig:
 class Terminal:
     """A host's terminal UI, in the tmux session of this name."""
 
-    READY = {"claude": r"for shortcuts|shift\+tab", "gemini": r"Type your message", "codex": r"for shortcuts|~/app"}
-
     def __init__(self, rig, host, name):
         self.rig, self.host, self.name, self.model = rig, host, name, rig.models[host]
 
@@ -226,7 +235,7 @@ class Terminal:
         return eventually(lambda: re.search(pattern, self.screen()), explain=self.screen)
 
     def ready(self):
-        self.wait_for(self.READY[self.host])
+        self.wait_for(READY[self.host])
         return self
 
     def press(self, *keys):

@@ -1,6 +1,6 @@
 import json
 
-from rig import Terminal, eventually, signed
+from rig import eventually, signed
 
 
 def need(text):
@@ -76,11 +76,8 @@ def test_codex_keeps_reviews_through_reinstall_and_uninstall(rig):
     hooks["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "echo mine"}]})
     rig.write(".codex/hooks.json", hooks)
     assert "trust the new hooks" in rig.cli("doctor")
-    rig.run("tmux", "-u", "new-session", "-d", "-s", "review", "-x", "160", "-y", "50", "codex")
-    terminal = Terminal(rig, "codex", "review")
-    terminal.wait_for("Trust all")
-    terminal.press("Down", "Enter")
-    eventually(lambda: "trust the new hooks" not in rig.cli("doctor"), explain=terminal.screen)
+    rig.review_in_codex()
+    assert "trust the new hooks" not in rig.cli("doctor")
 
     assert "up to date" in rig.cli("upgrade")
     assert {hook["trustStatus"] for hook in rig.codex_hooks()} == {"trusted"}

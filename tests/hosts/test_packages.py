@@ -18,11 +18,11 @@ def add_package(rig, host, catalogue):
         return
     if host == "claude":
         for folder in (catalogue, catalogue / "packages/plugin"):
-            assert "warning" not in rig.run("claude", "plugin", "validate", folder).lower()
+            assert "Validation passed\n" in rig.run("claude", "plugin", "validate", folder)
     rig.run(host, "plugin", "marketplace", "add", catalogue)
     rig.run(host, "plugin", "install" if host == "claude" else "add", "backchannel@backchannel")
     if host == "codex":
-        rig.review_codex_hooks()
+        rig.review_in_codex()
 
 
 def test_a_package_runs_a_turn_and_doubles_nothing_beside_an_install(rig, host, catalogue):
