@@ -75,7 +75,7 @@ fn read(file: &Path) -> Result<String> {
     if text.len() as u64 > MOST_BYTES {
         bail!("it is over {} MB; draw a part of it", MOST_BYTES >> 20);
     }
-    Ok(text)
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn fences(markdown: &str) -> Vec<Source> {

@@ -55,7 +55,7 @@ fn corpus(rows: &str) {
     let has_legend = |drawing: &&String| {
         drawing
             .rsplit_once("\n\n")
-            .is_some_and(|(_, last)| last.starts_with("[1] ") || last.split(' ').nth(1) == Some("="))
+            .is_some_and(|(_, last)| last.starts_with("[1] ") || last.contains(" = ") && !last.contains('│'))
     };
     let legends = drawings.iter().filter(has_legend).count();
     println!("corpus: {} of {} drawn, {legends} with a legend (target 10%)", drawings.len(), sources.len());

@@ -136,7 +136,7 @@ impl Canvas {
         let (middle, top) = (at.0 + (size.width - 1) / 2, at.1 + (size.height - lines.len() as i32) / 2);
         let is_item = |line: &&(&str, i32)| {
             let numbered = line.0.trim_start_matches(|c: char| c.is_ascii_digit());
-            line.0.starts_with(['•', '·']) || ["- ", "* ", "+ ", ". "].iter().any(|mark| numbered.starts_with(mark))
+            line.0.starts_with('•') || ["- ", "* ", "+ ", ". "].iter().any(|mark| numbered.starts_with(mark))
         };
         if outline != DASHED && lines.iter().filter(is_item).count() < 2 {
             return self.centred((middle, top), lines);

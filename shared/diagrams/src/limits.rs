@@ -1,9 +1,10 @@
-//! What is too much to draw. All of it is checked before any layout begins.
+//! What is too much to draw. Sizes are checked before any layout begins.
 
 use std::ops::RangeInclusive;
 
 use crate::Error;
 use crate::graph::quote;
+use crate::label::columns;
 
 /// A wider page is used only up to the end of this range.
 pub const WIDTHS: RangeInclusive<usize> = 12..=1000;
@@ -11,6 +12,8 @@ pub const SOURCE_BYTES: usize = 200_000;
 pub const NODES: usize = 400;
 /// Mermaid's own limit, so that whatever is emitted can be rendered.
 pub const EDGES: usize = 500;
+/// Past this many nobody can follow a line. It is the one limit that is known only after layout.
+pub const CROSSINGS: usize = 150;
 pub const NESTING: usize = 12;
 pub const ACTORS: usize = 60;
 pub const STEPS: usize = 2000;
@@ -42,7 +45,7 @@ pub(crate) fn check_graph(nodes: usize, edges: usize) -> Result<(), Error> {
     at_most(NODES, nodes, "nodes", SIZE_FALLBACKS)
 }
 
-/// `text` as it will be shown: no escapes, no blank lines, single spaces.
+/// `text` as it will be shown: no escapes, no blank lines, no words without width, single spaces.
 pub(crate) fn checked_label(text: &str) -> Result<String, Error> {
     if backchannel_text::exceeds(text, LABEL_LENGTH) {
         return Err(Error::Invalid(format!("the label {} is over {LABEL_LENGTH} characters; shorten it", quote(text))));
@@ -50,7 +53,7 @@ pub(crate) fn checked_label(text: &str) -> Result<String, Error> {
     let mut label = String::with_capacity(text.len());
     for line in backchannel_text::plain(text).lines() {
         let mut joint = '\n';
-        for word in line.split_whitespace() {
+        for word in line.split_whitespace().filter(|word| columns(word) > 0) {
             label.extend((!label.is_empty()).then_some(joint));
             label.push_str(word);
             joint = ' ';
@@ -62,7 +65,7 @@ pub(crate) fn checked_label(text: &str) -> Result<String, Error> {
 /// A [`checked_label`] that may not be empty.
 pub(crate) fn checked_name(text: &str, what: &str) -> Result<String, Error> {
     let name = checked_label(text)?;
-    if backchannel_text::width(&name) == 0 {
+    if name.is_empty() {
         return Err(Error::Invalid(format!("{what} is empty; give it some visible text")));
     }
     Ok(name)

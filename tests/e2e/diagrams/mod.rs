@@ -1,1 +1,4 @@
+mod draw;
+mod tool;
 
+const A_TO_B: &str = "┌───┐   ┌───┐\n│ a ├──►│ b │\n└───┘   └───┘";

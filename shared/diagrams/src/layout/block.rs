@@ -56,7 +56,7 @@ impl Layout<'_> {
     pub(super) fn arrange(&self, index: usize, style: Style, width: i32) -> Option<Block> {
         let (level, axis) = (&self.levels[index], style.axis);
         self.job.spend(level.members.len() + level.links.len() + 1).filter(|()| width >= 0)?;
-        let rows = self.rows(level, style, width);
+        let rows = self.rows(level, style, width)?;
         let mut bodies: Vec<Vec<Body>> = Vec::with_capacity(rows.rows.len());
         let mut room = vec![0];
         for row in &rows.rows {

@@ -193,7 +193,8 @@ impl Layout<'_> {
             .filter(|&(.., growth)| inside.size.width + FRAME + growth <= most)
             .min_by_key(|&(tried, gap, growth)| {
                 let wrapping = titles[tried].height * if tried > squeeze { 16 } else { axis.pick(16, 0) };
-                growth + wrapping + 2 * i32::from(gap > 1) + 40 * i32::from(tried == DESPERATE)
+                let shift = if gap == 1 && self.variant.titles_right { growth } else { 0 };
+                growth + 4 * shift + wrapping + 2 * i32::from(gap > 1) + 40 * i32::from(tried == DESPERATE)
             })?;
         let title = titles[title_squeeze];
         let shift = match gap {

@@ -41,8 +41,6 @@ const WRAPS: [i32; 7] = [52, 36, 26, 20, 15, 11, 6];
 const SNUG: usize = 5;
 const DESPERATE: usize = 6;
 
-/// Past this many crossings nobody can follow a line.
-const MOST_CROSSINGS: usize = 300;
 /// Slots that may be laid out, over all attempts. It bounds the time without reading a clock.
 const EFFORT: usize = 60_000;
 
@@ -151,7 +149,7 @@ pub fn draw(graph: &Graph, width: i32) -> Result<Vec<String>, Error> {
         let mut layout = Layout::new(&job, &variant);
         if let Some(first) = layout.whole(width) {
             let block = search::improve(&job, width, first, before - effort.get());
-            if block.crossings > MOST_CROSSINGS {
+            if block.crossings > limits::CROSSINGS {
                 return Err(illegible(format!("its lines would cross {} times", block.crossings)));
             }
             let mut canvas = Canvas::new(block.size.width);

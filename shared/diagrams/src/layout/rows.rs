@@ -99,14 +99,15 @@ impl Layout<'_> {
         self.body_width(&level.members[member], Axis::Down, squeeze).max(labels(UPPER)).max(labels(LOWER))
     }
 
-    pub(super) fn rows(&self, level: &Level, style: Style, width: i32) -> Rows {
+    /// `None` if the passing lines alone would fill a row.
+    pub(super) fn rows(&self, level: &Level, style: Style, width: i32) -> Option<Rows> {
         let mut rows = Rows { rows: Vec::new(), stations: vec![usize::MAX; level.members.len()], split: false };
         if style.axis == Axis::Across {
             for members in by_rank(level) {
                 members.iter().for_each(|&member| rows.stations[member] = rows.rows.len() + 1);
                 rows.rows.push(Row { members, squeeze: style.squeeze, room: width });
             }
-            return rows;
+            return Some(rows);
         }
         let narrowest = self.narrowest(level, style, width);
         for mut waiting in shelves(level, &narrowest, width) {
@@ -135,6 +136,9 @@ impl Layout<'_> {
                     row.members.push(index);
                     false
                 });
+                if row.room < 0 {
+                    return None;
+                }
                 rank += 1;
                 let needs = |squeeze| {
                     row.members.iter().map(|&member| self.footprint(level, member, squeeze) + GAP).sum::<i32>()
@@ -144,7 +148,7 @@ impl Layout<'_> {
                 rows.rows.extend((!row.members.is_empty()).then_some(row));
             }
         }
-        rows
+        Some(rows)
     }
 
     /// The least width at which each member will share a row. A group is not squeezed as hard as a lone box, since

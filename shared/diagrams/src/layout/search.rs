@@ -23,14 +23,17 @@ pub struct Variant {
     pub squeeze: usize,
     /// Seeds the order that crossing reduction starts from; 0 is the order as written.
     pub shuffle: u32,
+    /// A group that must grow to hold its title grows on the right, which leaves its lines where they are.
+    pub titles_right: bool,
     pub guides: Guides,
 }
 
-const CHANGES: [fn(&mut Variant); 13] = [
+const CHANGES: [fn(&mut Variant); 14] = [
     |variant| variant.plan.fewest_reversed = true,
     |variant| variant.plan.fans = Fans::Arriving,
     |variant| variant.shuffle = 1,
     |variant| variant.squeeze = 3,
+    |variant| variant.titles_right = true,
     |variant| variant.plan.fans = Fans::Leaving,
     |variant| variant.plan.sink = Sink::Eagerly,
     |variant| variant.plan.fans = Fans::Unlabelled,
@@ -59,9 +62,10 @@ pub fn improve(job: &Job, width: i32, first: Rc<Block>, spent: usize) -> Rc<Bloc
     let mut search = Search { job, width, variant: Variant::default(), best: first };
     let mut tried = HashSet::new();
     let mut is_new = |layout: &Layout| {
-        let Variant { squeeze, shuffle, .. } = layout.variant;
+        let Variant { squeeze, shuffle, titles_right, .. } = layout.variant;
+        let titles_right = *titles_right && layout.levels.iter().any(|level| level.open);
         let levels: Vec<_> = layout.levels.iter().filter(|level| !level.members.is_empty()).collect();
-        tried.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((levels, squeeze, shuffle)))
+        tried.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((levels, squeeze, shuffle, titles_right)))
     };
     is_new(&Layout::new(job, &search.variant));
     // Guides name wires, which other changes rename, so they come last.

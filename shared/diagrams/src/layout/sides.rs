@@ -32,9 +32,10 @@ pub fn meet_lines(grid: &mut Grid, breadth: i32) {
                     let Some(at) = partner(grid, pin).map(|other| grid.pins[other].at) else { continue };
                     let clear = pins[..order].last().is_none_or(|&other| grid.pins[other].at + pitch <= at)
                         && pins.get(order + 1).is_none_or(|&other| at + pitch <= grid.pins[other].at);
-                    if clear && bounds.contains(&at) {
+                    if clear && bounds.contains(&at) && at != grid.pins[pin].at {
                         grid.pins[pin].at = at;
-                        (first, last) = (first.min(at - 1), last.max(at + 1));
+                        // A line looks better a column clear of the corner.
+                        (first, last) = (first.min((at - 2).max(bounds.start - 1)), last.max((at + 2).min(bounds.end)));
                     }
                 }
             }

@@ -51,7 +51,7 @@ pub enum Syntax {
 pub fn protect(source: &str) -> String {
     let mut out = String::with_capacity(source.len() + 32);
     let mut rest = source;
-    while let Some(at) = rest.find(['<', '\\']) {
+    while let Some(at) = rest.find(['<', '\\', '&']) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
         let taken = if rest.starts_with("\\\\") {
@@ -60,7 +60,10 @@ pub fn protect(source: &str) -> String {
         } else if rest.starts_with("\\n") {
             out.push(BACKSLASH_N);
             2
-        } else if let Some(tag) = rest.strip_prefix('<').and_then(tag).filter(|_| !out.ends_with('<')) {
+        } else if rest.strip_prefix("&#").is_some_and(|code| is_entity(code, |c| c.is_ascii_digit())) {
+            // Mermaid's own codes have no `&`, and it would leave this one in the label.
+            1
+        } else if let Some(tag) = rest.strip_prefix('<').and_then(tag).filter(|tag| !is_stereotype(&out, tag)) {
             out.push(TAG);
             // A known tag's attributes mean nothing here, and their quotes would end the label.
             match known_name(tag) {
@@ -75,6 +78,15 @@ pub fn protect(source: &str) -> String {
         rest = &rest[taken..];
     }
     out + rest
+}
+
+/// Whether `code`, which came after a `#`, starts with the rest of an entity.
+pub fn is_entity(code: &str, spells: impl Fn(char) -> bool) -> bool {
+    code.chars().take(32).position(|c| !spells(c)).is_some_and(|end| end > 0 && code[end..].starts_with(';'))
+}
+
+fn is_stereotype(before: &str, tag: &str) -> bool {
+    before.ends_with('<') && ["fork", "join", "choice"].iter().any(|kind| kind.eq_ignore_ascii_case(tag))
 }
 
 /// What is inside the tag whose `<` came just before `text`, if it is one.
@@ -101,6 +113,11 @@ pub fn text(label: &str, syntax: Syntax) -> Result<String, Error> {
     let mut label = Cow::Borrowed(label);
     if syntax == Syntax::Markdown {
         label = Cow::Owned(without_emphasis(&label));
+    } else if let Some(quoted) = label.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'))
+        && syntax == Syntax::Graph
+        && !quoted.contains('`')
+    {
+        label = Cow::Owned(without_emphasis(quoted));
     }
     if syntax != Syntax::Plain && label.contains(":fa-") {
         let words: Vec<&str> = label.split(' ').filter(|word| !is_icon(word)).collect();

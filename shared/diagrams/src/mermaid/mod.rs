@@ -29,7 +29,7 @@ pub fn unfenced(source: &str) -> String {
 }
 
 pub fn parse(source: &str) -> Result<Form, Error> {
-    let source = without_loose_comments(markup::protect(source));
+    let source = sequence::with_plain_comments(markup::protect(source));
     let parsed = SemanticParser::new().parse_diagram_sync(&source).map_err(|error| explain(&error, &source))?;
     let title = markup::text(parsed.metadata.title.as_deref().unwrap_or(""), markup::Syntax::Plain)?;
     match parsed.model {
@@ -38,15 +38,6 @@ pub fn parse(source: &str) -> Result<Form, Error> {
         Model::Sequence(model) => Ok(Form::Sequence(sequence::sequence(&model, title)?)),
         _ => Err(unsupported(&parsed.metadata.diagram_type)),
     }
-}
-
-/// In a sequence diagram mermaid takes a line that starts with one `%` for a comment, and merman does not.
-fn without_loose_comments(source: String) -> String {
-    if !source.contains("sequenceDiagram") {
-        return source;
-    }
-    let is_loose = |line: &str| line.trim_start().strip_prefix('%').is_some_and(|rest| !rest.starts_with('%'));
-    source.split_inclusive('\n').map(|line| if is_loose(line) { "\n" } else { line }).collect()
 }
 
 fn unsupported(kind: &str) -> Error {
@@ -86,6 +77,11 @@ fn explain(error: &ParseError, source: &str) -> Error {
             let start = source.floor_char_boundary(start.min(source.trim_end().len()));
             let line = source[source[..start].rfind('\n').map_or(0, |at| at + 1)..].lines().next().unwrap_or("");
             let line = backchannel_text::clip(line.trim(), 80);
+            let help = if message.contains("statement separator") && line.contains(';') {
+                ". A `;` ends the statement; in text, write `#59;`"
+            } else {
+                &help
+            };
             Error::syntax_at(source, start, one_line(&format!("in `{line}`: {message}{help}")))
         }
         _ => Error::syntax_at(source, first_failing_line(source, error), one_line(&error.to_string())),

@@ -49,6 +49,34 @@ pub fn sequence(model: &SequenceDiagramModel, title: String) -> Result<Sequence,
     Ok(sequence)
 }
 
+/// Settles what is a comment, if this is a sequence diagram. Mermaid takes a line that starts with one `%` for a
+/// comment, and merman does not. Both would cut `merge PR #12` short, which no author means.
+pub fn with_plain_comments(source: String) -> String {
+    if !source.lines().any(|line| line.trim_start().starts_with("sequenceDiagram")) {
+        return source;
+    }
+    let mut out = String::with_capacity(source.len());
+    for line in source.split_inclusive('\n') {
+        let (head, text) = line.split_at(line.find(':').unwrap_or(line.len()));
+        let start = head.trim_start();
+        if start.starts_with('%') && !start.starts_with("%%") {
+            out.push('\n');
+            continue;
+        }
+        let speaks = ["->", "-x", "-)"].iter().any(|arrow| head.contains(arrow))
+            || start.get(..5).is_some_and(|word| word.eq_ignore_ascii_case("note "));
+        out.push_str(head);
+        for (at, c) in text.char_indices() {
+            let is_text = c == '#'
+                && speaks
+                && (!text[..at].ends_with(' ') || !text[at + 1..].starts_with(' '))
+                && !markup::is_entity(&text[at + 1..], |c| c.is_ascii_alphanumeric());
+            if is_text { out.push_str("#35;") } else { out.push(c) }
+        }
+    }
+    out
+}
+
 fn text(label: &str) -> Result<String, Error> {
     markup::text(label, Syntax::Plain)
 }

@@ -1,6 +1,6 @@
 //! Where the lifelines stand.
 //!
-//! Headers come first: in one row if they fit, else staggered over two, else with keys for the longest names. The
+//! Headers come first: in one row if they fit, else staggered over two, else in tight boxes, else with keys for the longest names. The
 //! columns left over go to the messages, evenly. A label that still does not fit between its lifelines spans others.
 
 use super::{Placement, Sequence, Step};
@@ -130,7 +130,9 @@ fn header_demands(headers: &[Header]) -> Vec<Demand> {
                 (false, true) => left(next) + 1,
                 _ => right(header) + left(next) + 2,
             };
-            demands.push(fixed(index + 1, other + 1, distance));
+            // A box in the second row would like a column between it and the lifelines that pass it.
+            let text = i32::from(header.low != next.low);
+            demands.push(Demand { text, ..fixed(index + 1, other + 1, distance) });
         }
     }
     demands
@@ -140,42 +142,53 @@ fn header_demands(headers: &[Header]) -> Vec<Demand> {
 fn header_choices(sequence: &Sequence, width: i32) -> impl Iterator<Item = Vec<Header>> {
     const ONE_ROW: &[Option<usize>] = &[None];
     const STAGGERED: &[Option<usize>] = &[Some(1), Some(0)];
-    let spelled = [(ONE_ROW, [28, 18, 12, 8].map(Wrap::loose)), (STAGGERED, [20, 14, 10, 1].map(Wrap::loose))];
-    let spelled = spelled.into_iter().chain([(STAGGERED, [18, 12, 8, 5].map(Wrap::strict))]);
-    let spelled = spelled.flat_map(|(rows, wraps)| wraps.map(|wrap| (rows, wrap, i32::MAX)));
-    let keyed =
-        [14, 10, 7, 5, 3].into_iter().flat_map(|most| [ONE_ROW, STAGGERED].map(|rows| (rows, Wrap::loose(most), most)));
-    spelled
-        .chain(keyed)
-        .flat_map(move |(rows, wrap, most)| rows.iter().map(move |&low| headers(sequence, width, wrap, low, most)))
+    let padded = [(ONE_ROW, [28, 18, 12, 8].map(Wrap::loose)), (STAGGERED, [20, 14, 10, 1].map(Wrap::loose))];
+    let padded = padded.into_iter().chain([(STAGGERED, [18, 12, 8, 5].map(Wrap::strict))]);
+    let padded = padded.flat_map(|(rows, wraps)| wraps.map(|wrap| (rows, Fit { wrap, padding: 1, most: i32::MAX })));
+    let tight = [i32::MAX, 18, 14, 12, 10, 8, 6, 5, 3].into_iter().flat_map(|most| {
+        [ONE_ROW, STAGGERED].map(|rows| (rows, Fit { wrap: Wrap::strict(most.min(8)), padding: 0, most }))
+    });
+    padded.chain(tight).flat_map(move |(rows, fit)| rows.iter().map(move |&low| headers(sequence, width, fit, low)))
 }
 
-/// Names wider than `most` get keys. `low` is the parity of the actors in the second row.
-fn headers(sequence: &Sequence, width: i32, wrap: Wrap, low: Option<usize>, most: i32) -> Vec<Header> {
+#[derive(Clone, Copy)]
+struct Fit {
+    wrap: Wrap,
+    /// Columns between a name and each side of its box.
+    padding: i32,
+    /// A name that is wider than this when wrapped gets a key.
+    most: i32,
+}
+
+/// `low` is the parity of the actors in the second row.
+fn headers(sequence: &Sequence, width: i32, Fit { wrap, padding, most }: Fit, low: Option<usize>) -> Vec<Header> {
     let mut headers: Vec<Header> = Vec::new();
     for (index, actor) in sequence.actors.iter().enumerate() {
         let mut label = Label::new(&actor.label, width);
-        let key = (label.size(wrap).width > most).then(|| {
-            let taken = |key: &String| {
-                headers.iter().any(|header| header.key.as_ref() == Some(key))
-                    || sequence.actors.iter().any(|actor| actor.label == *key)
-            };
-            let initials = initials(&actor.label);
-            let numbered = (1..).map(|number| format!("{}{number}", initials.chars().next().unwrap_or('#')));
-            [initials.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|key| !key.is_empty() && !taken(key))
-                .unwrap_or_default()
-        });
+        let key = (label.size(wrap).width > most).then(|| key(sequence, &headers, &actor.label, most));
         if let Some(key) = &key {
             label = Label::new(key, width);
         }
         let text = label.size(wrap);
-        let size = Size { width: text.width.max(1) + if most > 3 { 4 } else { 2 }, height: text.height.max(1) + 2 };
+        let size = Size { width: text.width.max(1) + 2 + 2 * padding, height: text.height.max(1) + 2 };
         headers.push(Header { label, wrap, size, low: low == Some(index % 2), key });
     }
     headers
+}
+
+/// The start of a name if that tells it from the others, else its initials, else a letter and a number.
+fn key(sequence: &Sequence, earlier: &[Header], name: &str, most: i32) -> String {
+    let names = || sequence.actors.iter().map(|actor| actor.label.as_str());
+    let first_word = name.split_whitespace().next().unwrap_or("");
+    let starts = (3..most as usize).rev().filter_map(|end| first_word.get(..end).filter(|start| start.is_ascii()));
+    let start = starts.take(1).find(|start| names().filter(|name| name.starts_with(start)).count() == 1);
+    let initials = initials(name);
+    let letter = initials.chars().next().unwrap_or('#');
+    let keys = start.map(|start| format!("{start}…")).into_iter().chain([initials]);
+    let taken =
+        |key: &String| earlier.iter().any(|header| header.key.as_ref() == Some(key)) || names().any(|name| name == key);
+    let mut keys = keys.chain((1..).map(|number| format!("{letter}{number}")));
+    keys.find(|key| !key.is_empty() && !taken(key)).unwrap_or_default()
 }
 
 /// `OS` for "order service" or "OrderService".

@@ -1,6 +1,7 @@
 mod dice;
 mod faults;
 mod forms;
+mod looks;
 mod mermaid;
 mod sequences;
 mod traced;

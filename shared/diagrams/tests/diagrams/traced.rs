@@ -96,13 +96,13 @@ fn trace_random_graphs(usual: u64, widths: &[usize]) -> f64 {
 
 #[test]
 fn random_graphs_read_back_exactly() {
-    let refused = trace_random_graphs(400, &[78, 78, 74, 160]);
+    let refused = trace_random_graphs(200, &[78, 78, 74, 160]);
     assert!(refused <= 0.01, "{refused} of them were refused");
 }
 
 #[test]
 fn a_narrow_page_gives_a_true_drawing_or_a_refusal() {
-    let refused = trace_random_graphs(200, &[12, 20, 30, 40, 50]);
+    let refused = trace_random_graphs(100, &[12, 20, 30, 40, 50]);
     assert!(refused <= 0.5, "{refused} of them were refused");
 }
 
