@@ -14,7 +14,7 @@ fn standard_input_is_drawn_and_nothing_is_stored() {
     let world = World::new();
     let output = run(world.command("backchannel").args(["draw", "-"]), b"graph LR\na --> b");
     assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{A_TO_B}\n"));
-    assert!(output.status.success() && !world.data.exists());
+    assert!(output.status.success() && !world.data.path().exists());
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn every_form_is_drawn_and_nothing_is_stored() {
         json!({ "form": "matrix", "rowKeys": ["a"], "colKeys": ["x"], "cells": [[4]], "seriate": false, "totals": false }),
     ];
     insta::assert_snapshot!(calls.map(|arguments| render(&mut charts, arguments)).join("\n\n"));
-    assert!(!world.data.exists());
+    assert!(!world.data.path().exists());
 }
 
 #[test]
