@@ -51,14 +51,17 @@ pub fn collect(
     fits: impl FnMut(&Message) -> bool,
     now: Stamp,
 ) -> Result<Page<Message>> {
-    let page = match (shelf.audience, shelf.author) {
+    let mut page = match (shelf.audience, shelf.author) {
         (Audience::Record, _) => return messages::history(ledger, shelf, None, limit, fits, now),
         (Audience::User, _) => from_tray(ledger, PERSONS_TRAY, shelf, limit, fits, now)?,
         (Audience::Own, Some(author)) => from_tray(ledger, &own_tray(author), shelf, limit, fits, now)?,
         _ => from_bookmark(ledger, reader, shelf, limit, fits, now)?,
     };
     if shelf.audience != Audience::User || reader.actor().is_none() {
-        page.rows.iter().try_for_each(|message| write_receipt(ledger, reader, message.id, now))?;
+        for message in &mut page.rows {
+            write_receipt(ledger, reader, message.id, now)?;
+            message.unread = message.unread.and(Some(false));
+        }
     }
     Ok(page)
 }

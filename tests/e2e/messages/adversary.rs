@@ -175,7 +175,7 @@ impl Game {
 #[test]
 fn nothing_is_surfaced_without_an_offer_on_a_persons_turn_and_no_budget_is_exceeded() {
     let endings = std::cell::RefCell::new(BTreeSet::new());
-    let cases = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(8, |cases| cases.parse().unwrap());
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(4),

@@ -16,7 +16,8 @@ fn looking_marks_nothing_and_ack_collects_oldest_first() {
     server.hold("held");
     let texts = |arguments: &[&str]| column(&world.cli_json(arguments), "text").join(" ");
     assert_eq!(texts(&["messages", "--limit", "2"]), "c held");
-    assert_eq!(texts(&["messages", "--ack", "--limit", "2"]), "a b");
+    assert_eq!(texts(&["messages", "--ack", "--limit", "1"]), "a");
+    assert!(world.cli(&["messages", "--ack", "--limit", "1"]).ends_with(": b\n"));
     let unread: Vec<_> = world.cli(&["messages"]).lines().map(|line| line.ends_with("[unread]")).collect();
     assert_eq!(unread, [false, false, true, false]);
     assert_eq!([(); 2].map(|()| texts(&["messages", "--ack"])), ["c", ""]);

@@ -75,10 +75,22 @@ fn a_claim_that_the_reply_does_not_bear_out_does_not_stand() {
 }
 
 #[test]
+fn a_claimed_note_keeps_its_place_in_the_queue_until_the_reply_is_seen() {
+    let world = holding_one();
+    world.configure("mailbox.max_pending", "1");
+    let mut agent = begun(&world, Host::Codex, "s");
+    agent.ask("surface_note", json!({ "id": 1 })).ok();
+    assert!(agent.ask("post_note", json!({ "text": "t", "reason": "r" })).refusal().contains("queue is full"));
+    agent.stop(TEXT);
+    assert_eq!(agent.hold("next"), 2);
+}
+
+#[test]
 fn an_interrupted_turn_is_judged_by_its_transcript() {
     let world = holding_one();
     let mut agent = begun(&world, Host::Claude, "s");
     agent.ask("surface_note", json!({ "id": 1 })).ok();
+    agent.call("ledger", "begin_turn", json!({ "session": "s", "promptId": "invented" }));
     assert_ne!(offered(&agent.prompt("no, wait").context), "");
     agent.say(TEXT);
     agent.hook("SessionEnd", json!({}));

@@ -5,7 +5,6 @@ use backchannel_messages_server::notes::offers::Replies;
 use backchannel_messages_server::notes::{Mailbox, Note};
 use backchannel_messages_server::wording;
 use backchannel_schema::turns::{self, Turn};
-use backchannel_schema::vocabulary::Source;
 use backchannel_schema::{Result, keys};
 
 use crate::{Moment, Response};
@@ -56,10 +55,11 @@ fn settle_interrupted(moment: &Moment, mailbox: Mailbox, mut turn: Turn) -> Resu
         turns::confirm(mailbox.ledger, &mut turn, origin.by_person(), moment.now)?;
     }
     // If other turns have come between, the replies that follow in the transcript are not all this one's.
-    let latest = turns::latest(mailbox.ledger, &turn.session, Source::Hook)?;
-    let is_last = latest.is_some_and(|latest| latest.index <= turn.index + i64::from(moment.begins_turn));
-    let source = event.transcript().filter(|path| is_last && path.is_file()).zip(turn.circumstances.transcript_offset);
-    let replies =
-        source.map(|(path, offset)| transcript::replies_since(event.host, &path, offset as u64, &turn.prompt_id));
-    mailbox.settle(&turn, replies.as_deref().map_or(Replies::Hidden, Replies::Seen))
+    let replies = match event.transcript().zip(turn.circumstances.transcript_offset) {
+        Some((path, offset)) if !mailbox.is_superseded(&turn)? => {
+            transcript::replies_since(event.host, &path, offset as u64, &turn.prompt_id)
+        }
+        _ => Vec::new(),
+    };
+    mailbox.settle(&turn, Replies::Seen(&replies))
 }

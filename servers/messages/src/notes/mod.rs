@@ -145,7 +145,9 @@ impl Mailbox<'_> {
         let place = Place::of(caller);
         let series = format!("{UNFINISHED} AND {PENDING} AND {} AND series_key = ?6", Place::CONDITION);
         let replaced = self.select(&series, &[&place.path, &place.veiled, &place.session, &draft.series_key])?;
-        let pending = self.pending()? - replaced.len() as i64 + 1;
+        // A claimed note keeps its place, since the reply may yet send it back.
+        let pending = self.count(&format!("({PENDING} OR event = 'claimed' AND expires > ?1)"))? + 1;
+        let pending = pending - replaced.len() as i64;
         if pending > max_pending && replaced.is_empty() {
             refuse!(
                 "the queue is full: {} notes are pending, and mailbox.max_pending is {max_pending}. \
@@ -188,7 +190,11 @@ impl Mailbox<'_> {
 
     /// How many notes are queued or offered.
     pub fn pending(self) -> Result<i64> {
-        let count = format!("SELECT count(*) FROM ({STANDING}) WHERE {UNFINISHED} AND {PENDING}");
+        self.count(PENDING)
+    }
+
+    fn count(self, condition: &str) -> Result<i64> {
+        let count = format!("SELECT count(*) FROM ({STANDING}) WHERE {UNFINISHED} AND {condition}");
         let values = (self.now, Budgets::of(self.config).offer_cap);
         Ok(self.ledger.prepare_cached(&count)?.query_row(values, |row| row.get(0))?)
     }

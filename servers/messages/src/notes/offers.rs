@@ -23,7 +23,7 @@ const OPEN: &str = "event IN ('offered', 'claimed')";
 pub enum Replies<'a> {
     /// All that the agent said in it.
     Seen(&'a [String]),
-    /// The host shows us nothing, so there is only the model's word.
+    /// The host's stop shows us nothing, so there is only the model's word.
     Hidden,
 }
 
@@ -79,6 +79,12 @@ impl Mailbox<'_> {
         self.select(&open, &[&session])?.iter().filter_map(|note| self.turn_of(note).transpose()).collect()
     }
 
+    /// Whether the hook has seen the session begin another turn since `turn`, before this moment.
+    pub fn is_superseded(self, turn: &Turn) -> Result<bool> {
+        let later = "SELECT 1 FROM turns WHERE session = ? AND turn_index > ? AND source = 'hook' AND ts_ms != ?";
+        Ok(self.ledger.prepare_cached(later)?.exists((&turn.session, turn.index, self.now))?)
+    }
+
     /// Decides what became of the offers to a turn that has ended. Returns the notes that were said with no provenance.
     pub fn settle(self, turn: &Turn, replies: Replies) -> Result<Vec<Note>> {
         let ours = format!("{UNFINISHED} AND event != 'composed' AND event_session = ?3 AND event_prompt = ?4");
@@ -95,7 +101,7 @@ impl Mailbox<'_> {
                 && note.state != State::Expired
                 && (open || self.may_surface_late(turn)?);
             if surfaced {
-                self.surface(&note)?;
+                self.record(note.id, Last { event: Event::Surfaced, at: self.now, ..note.last.clone() })?;
                 bare.extend((shown == Shown::Bare).then_some(note));
             } else if open {
                 self.close(&note, turn.by_person)?;
@@ -106,14 +112,7 @@ impl Mailbox<'_> {
 
     /// A blocked stop gets a second reply, after the first has closed the offer and freed its place in the day's cap.
     fn may_surface_late(self, turn: &Turn) -> Result<bool> {
-        let latest = turns::latest(self.ledger, &turn.session, Source::Hook)?;
-        Ok(latest.is_some_and(|latest| latest.id == turn.id) && self.left_today()? > 0)
-    }
-
-    fn surface(self, note: &Note) -> Result<()> {
-        // A claim has been counted against the day since it was made.
-        let at = if note.provisional { note.last.at } else { self.now };
-        self.record(note.id, Last { event: Event::Surfaced, at, ..note.last.clone() })
+        Ok(!self.is_superseded(turn)? && self.left_today()? > 0)
     }
 
     fn close(self, note: &Note, by_person: ByPerson) -> Result<()> {
@@ -131,28 +130,19 @@ impl Mailbox<'_> {
 
     /// Ends what time has ended, so that a later change of settings revives nothing.
     fn tidy(self) -> Result<()> {
-        let over = "(state = 'expired' OR expires <= ?1 OR event = 'offered' AND event_ms <= ?3)";
-        for note in self.select(&format!("{UNFINISHED} AND {over}"), &[&self.now.plus(-LEASE)])? {
-            match note.state {
-                State::Offered => {
-                    self.close(&note, self.turn_of(&note)?.map_or(ByPerson::No, |turn| turn.by_person))?
-                }
-                // No hook ever saw the reply that could have refuted it.
-                State::Surfaced if note.last.at <= self.now.days_before(1) => self.surface(&note)?,
-                State::Surfaced => {}
-                _ => self.expire(&note)?,
-            }
+        let lapsed = format!("{UNFINISHED} AND {OPEN} AND event_ms <= ?3");
+        for note in self.select(&lapsed, &[&self.now.plus(-LEASE)])? {
+            self.close(&note, self.turn_of(&note)?.map_or(ByPerson::No, |turn| turn.by_person))?;
         }
-        Ok(())
+        self.select(&format!("{UNFINISHED} AND state = 'expired'"), &[])?.iter().try_for_each(|note| self.expire(note))
     }
 
     /// What the daily cap has room for. An open offer holds a place, or two terminals could both take the last.
     fn left_today(self) -> Result<i64> {
-        let since = self.now.days_before(1);
         let count = "SELECT count(*) FROM note_events WHERE event = 'surfaced' AND ts_ms > ?";
-        let surfaced: i64 = self.ledger.prepare_cached(count)?.query_row([since], |row| row.get(0))?;
-        let open = self.select(&format!("{UNFINISHED} AND {OPEN} AND event_ms > ?3"), &[&since])?;
-        Ok(Budgets::of(self.config).daily_cap - surfaced - open.len() as i64)
+        let surfaced: i64 =
+            self.ledger.prepare_cached(count)?.query_row([self.now.days_before(1)], |row| row.get(0))?;
+        Ok(Budgets::of(self.config).daily_cap - surfaced - self.count(OPEN)?)
     }
 
     /// Whether this session has been offered notes again and again, and its host has not said who began its turns.

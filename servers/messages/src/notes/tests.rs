@@ -81,6 +81,17 @@ fn a_note_is_offered_only_between_its_two_times() {
 }
 
 #[test]
+fn a_turn_that_the_model_named_first_is_offered_nothing() {
+    let rig = Rig::new();
+    rig.hold(0, 9);
+    let (source, by_person, circumstances) = (Source::Tool, ByPerson::Yes, Default::default());
+    let new = NewTurn { session: "s", prompt_id: Some("next"), source, by_person, circumstances };
+    let turn = turns::begin(&rig.ledger, &rig.config, new, hour(1)).unwrap().0;
+    rig.at(1).offer(&Caller { turn: Some(turn), ..caller("s") }, Origin::Person, |_| true).unwrap();
+    assert_eq!(rig.state(1), State::Queued);
+}
+
+#[test]
 fn the_daily_cap_rolls() {
     let rig = Rig::new();
     (0..6).for_each(|_| rig.hold(0, 999));
@@ -93,10 +104,11 @@ fn the_daily_cap_rolls() {
 }
 
 #[test]
-fn a_killed_terminal_gives_its_note_up_after_an_hour() {
+fn a_killed_terminal_gives_up_its_note_and_its_claim_after_an_hour() {
     let rig = Rig::new();
     rig.hold(0, 99);
     let (killed, _) = rig.prompt("killed", 0);
+    rig.at(0).claim(1, &killed).unwrap();
     assert_eq!([rig.prompt("other", 0).1, rig.prompt("other", 1).1], [vec![], vec![1]]);
     assert!(rig.at(1).claim(1, &killed).is_err());
     rig.tell(&killed.turn, 1);
@@ -110,7 +122,6 @@ fn a_claim_stands_where_no_reply_can_be_seen_and_falls_even_after_expiry() {
         rig.hold(0, 2);
         let (caller, _) = rig.prompt("s", 1);
         rig.at(1).claim(1, &caller).unwrap();
-        rig.prompt("other", 3);
         rig.at(3).settle(&caller.turn.unwrap(), replies).unwrap();
         assert_eq!(rig.state(3), end);
     }
