@@ -33,7 +33,8 @@ const TOKEN_LEAD: &str = " Launch token ";
 
 /// The token in a prompt, if `spawn` or `revive` wrote it.
 pub fn token_in(prompt: &str) -> Option<&str> {
-    Some(prompt.trim_start().strip_prefix(OWN_PROMPT)?.strip_prefix(TOKEN_LEAD)?.split_once('.')?.0)
+    let first_line = prompt.trim_start().strip_prefix(OWN_PROMPT)?.lines().next()?;
+    Some(first_line.rsplit_once(TOKEN_LEAD)?.1.split_once('.')?.0)
 }
 
 /// Uses up `token`, and returns the narrative that it was made for.
@@ -242,7 +243,7 @@ impl<'a> Ready<'a> {
 
     fn prompt(&self, who: &str, reading: &[&str], more: Option<&str>) -> String {
         format!(
-            "{OWN_PROMPT}{TOKEN_LEAD}{}. {who} Using the backchannel-brane tools, call whoami with that token, then read_protocol for \
+            "{OWN_PROMPT} {who}{TOKEN_LEAD}{}. Using the backchannel-brane tools, call whoami with that token, then read_protocol for \
              {}, and follow what you read.{}",
             self.token,
             reading.join(" and for "),

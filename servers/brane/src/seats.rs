@@ -78,6 +78,11 @@ pub(crate) fn is_seated(db: &Connection, nid: &Nid, sitter: Sitter) -> Result<bo
         .exists(params![sitter.host(), nid, server])
 }
 
+/// Whether `host` has not left `nid`.
+pub(crate) fn is_on(db: &Connection, host: &HostKey, nid: &Nid) -> Result<bool> {
+    is_seated(db, nid, Sitter::Hook { host, alone: false })
+}
+
 pub(crate) fn sit(tx: &Transaction, home: &Home, nid: &Nid, sitter: Sitter, now: Millis) -> Result<()> {
     let host = sitter.host();
     let server = match sitter {

@@ -6,9 +6,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
 use serde_json::json;
 
 use crate::Host;
+use crate::registration::Settings;
 
 const SERVER: &str = "backchannel-brane";
 
@@ -115,12 +118,17 @@ impl Launch<'_> {
         }
         match self.host {
             Host::Claude if self.keeper => {
+                // Auto mode, which is the default, sets rules like these aside and may stop to ask.
+                add(&["--permission-mode", "default"]);
                 add(&["--allowedTools", &format!("mcp__{SERVER}__revive")]);
                 KEEPER_COMMANDS.iter().for_each(|command| add(&[&format!("Bash({command} *)")]));
             }
             Host::Gemini if self.keeper => {
-                let commands = KEEPER_COMMANDS.map(|command| format!("run_shell_command({command})")).join(",");
-                add(&["--allowed-tools", &format!("mcp_{SERVER}_revive,{commands}")]);
+                // The flag replaces the person's own list, so that is given again.
+                let mut allowed = allowed_in_gemini().unwrap_or_default();
+                allowed.push(format!("mcp_{SERVER}_*"));
+                allowed.extend(KEEPER_COMMANDS.map(|command| format!("run_shell_command({command})")));
+                add(&["--allowed-tools", &allowed.join(",")]);
             }
             Host::Claude | Host::Gemini => {}
             Host::Codex => {
@@ -146,4 +154,12 @@ impl Launch<'_> {
         }
         words
     }
+}
+
+/// The person's `tools.allowed`, without any rule that a list joined by commas would split.
+fn allowed_in_gemini() -> Option<Vec<String>> {
+    let text = std::fs::read_to_string(Settings::of_user(Host::Gemini).hooks_file()).ok()?;
+    let settings = CstRootNode::parse(&text, &ParseOptions::default()).ok()?.to_serde_value()?;
+    let rules = settings["tools"]["allowed"].as_array()?.iter().filter_map(|rule| rule.as_str());
+    Some(rules.filter(|rule| !rule.contains(',')).map(Into::into).collect())
 }

@@ -129,8 +129,8 @@ fn a_keeper_alone_gets_the_allowlist_and_wakes_at_a_permission_prompt() {
     let (mut keeper, spawned, arguments) = tmux.spawn(Host::Claude, &["--role", "keeper"]);
     let commands =
         ["capture-pane", "send-keys", "list-sessions", "has-session"].map(|verb| format!("Bash(tmux {verb} *)"));
-    assert_eq!(arguments[2..4], ["--allowedTools", "mcp__backchannel-brane__revive"]);
-    assert_eq!(arguments[4..8], commands);
+    assert_eq!(arguments[2..6], ["--permission-mode", "default", "--allowedTools", "mcp__backchannel-brane__revive"]);
+    assert_eq!(arguments[6..10], commands);
     assert!(!tmux.0.home.join(".claude").exists() && !tmux.0.project.join(".claude").exists());
 
     let (mut worker, watched) = claude(&tmux.0, "worker");
@@ -146,10 +146,10 @@ fn auto_spawn_starts_one_keeper_on_the_chosen_host() {
     let tmux = Tmux::new();
     tmux.0.configure("keeper.auto_spawn", "true");
     tmux.0.configure("keeper.agent_type", "gemini");
+    write(&tmux.0.home.join(".gemini/settings.json"), r#"{ /* mine */ "tools": { "allowed": ["glob"] } }"#);
     let keeper = text(&tmux.spawn(Host::Claude, &[]).1["keeper"]);
-    assert!(
-        keeper.starts_with("gemini-") && tmux.started(&keeper).concat().contains("run_shell_command(tmux send-keys)")
-    );
+    let allowed = &tmux.started(&keeper)[3];
+    assert!(allowed.starts_with("glob,mcp_backchannel-brane_*,run_shell_command(tmux capture-pane),"), "{allowed}");
     assert_eq!(tmux.spawn(Host::Codex, &[]).1["keeper"], Value::Null);
 }
 

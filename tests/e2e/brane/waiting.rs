@@ -5,7 +5,7 @@ use backchannel_brane_server::{Brane, Nid};
 use backchannel_testkit::World;
 use serde_json::json;
 
-use super::{begin_waiting, client, each, eventually, is_watched, read, say, signal};
+use super::{begin_waiting, claude, client, each, eventually, is_watched, read, say, signal};
 
 #[test]
 fn a_wait_blocks_no_other_call_and_ends_only_on_another_writer() {
@@ -75,6 +75,19 @@ fn a_reply_that_crossed_its_cancellation_is_handed_again() {
     me.finish(call).unwrap().ok();
     me.notify("notifications/cancelled", json!({ "requestId": call }));
     assert_eq!(each(&read(&mut me, json!({}))["events"]["self"], "content"), "crossed");
+}
+
+#[test]
+fn a_wait_that_outlasts_its_session_uses_up_nothing() {
+    let world = World::new();
+    let ((mut me, own), (mut peer, _)) = (claude(&world, "me"), client(&world));
+    let waiting = begin_waiting(&world, me.server("brane"), &own, "listen", json!({}));
+    me.session = "next".into();
+    me.start("clear");
+    signal(&mut peer, &own, "kept");
+    me.server("brane").finish(waiting);
+    drop(me);
+    assert_eq!(each(&read(claude(&world, "me").0.server("brane"), json!({}))["events"]["self"], "content"), "kept");
 }
 
 #[test]

@@ -3,7 +3,6 @@
 mod away;
 mod launch;
 mod list;
-#[allow(dead_code, reason = "it is reached through the `memory` command")]
 pub mod log;
 mod send;
 mod tail;

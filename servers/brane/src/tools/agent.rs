@@ -10,7 +10,7 @@ use crate::agents::{self, Arrival, EXTERNAL, Place};
 use crate::bells::Bells;
 use crate::delivery::Delivery;
 use crate::listening::Interrupt;
-use crate::seats::{HostKey, Pulse};
+use crate::seats::{self, HostKey, Pulse};
 use crate::{Brane, Nid};
 
 pub struct Running {
@@ -24,6 +24,7 @@ pub struct Running {
 /// between repeats events and loses none.
 struct Outgoing {
     brane: Arc<Brane>,
+    host: HostKey,
     deliveries: Mutex<Vec<Delivery>>,
 }
 
@@ -32,7 +33,13 @@ impl Outgoing {
         let mut deliveries = self.deliveries.lock().unwrap_or_else(PoisonError::into_inner);
         for delivery in deliveries.drain(..) {
             // Unsynced, and its failure is passed over, since losing it only repeats events.
-            let _ = self.brane.store.jot(|tx| Ok(delivery.record(tx, Stamp::now().0)?));
+            let _ = self.brane.store.jot(|tx| {
+                // A call can outlast its session, when the host is cleared or closing. Nobody reads that reply.
+                if seats::is_on(tx, &self.host, &delivery.reader)? {
+                    delivery.record(tx, Stamp::now().0)?;
+                }
+                Ok(())
+            });
         }
     }
 
@@ -66,8 +73,10 @@ impl Agent {
 impl Running {
     pub fn new(context: &Context) -> Self {
         let brane = Arc::new(Brane::new(&context.home));
-        let outgoing = Arc::new(Outgoing { brane: Arc::clone(&brane), deliveries: Mutex::default() });
-        Self { brane, outgoing, host: HostKey::new(context.host_process()), life: Mutex::default() }
+        let host = HostKey::new(context.host_process());
+        let outgoing =
+            Arc::new(Outgoing { brane: Arc::clone(&brane), host: host.clone(), deliveries: Mutex::default() });
+        Self { brane, outgoing, host, life: Mutex::default() }
     }
 
     pub fn show_life(&self) -> Result<()> {

@@ -9,6 +9,7 @@ mod talk;
 
 use std::sync::{Arc, OnceLock};
 
+use backchannel_hosts::launch;
 use backchannel_schema::{Result, Stamp};
 use backchannel_serve::{Call, Context, Effect, Server, Tool};
 use schemars::JsonSchema;
@@ -64,6 +65,9 @@ pub fn server() -> Server {
     Server::new("backchannel-brane", tools)
         .instructions(|_| INSTRUCTIONS.to_owned())
         .skills(&["live-loop", "idle", "keeper", "twin", "mentions"])
+        // So that `revive` finds the person's tmux, and starts a host with their settings.
+        .variables(&["TMUX", "TMUX_TMPDIR"])
+        .variables(&launch::SETTINGS_VARIABLES)
         .on_start(move |context| {
             let running = state.get(context);
             running.show_life()?;
