@@ -106,11 +106,12 @@ fn tools(report: &mut Report, size: &str, me: &mut Mcp, own: &str) {
 fn hooks(report: &mut Report, world: &World, size: &str, peer: &mut Mcp) {
     let hook = |event: &str, file: &str| {
         let payload = json!({ "hook_event_name": event, "session_id": "busy", "cwd": world.project,
-            "tool_name": "Edit", "tool_input": { "file_path": file } });
-        let output = run_to_end(world.command("hook").arg(Host::Claude.as_str()), payload.to_string().as_bytes());
+            "tool_name": "apply_patch", "tool_input": { "command": format!("*** Update File: {file}") } });
+        // Another host's hook would give its session to each server here, since they have the same parent.
+        let output = run_to_end(world.command("hook").arg(Host::Codex.as_str()), payload.to_string().as_bytes());
         String::from_utf8(output.stdout).unwrap()
     };
-    hook("SessionStart", "");
+    hook("UserPromptSubmit", "");
     let busy = world.cli_json(&["tail", "-n1"])[0]["nid"].take();
     let target = Target::NodeOver(6.0);
     report.time(&format!("edit hook, {size}"), target, 200, |_| assert_eq!(hook("PreToolUse", "free.rs"), ""));
@@ -122,6 +123,7 @@ fn hooks(report: &mut Report, world: &World, size: &str, peer: &mut Mcp) {
         millis(|| assert!(hook("PreToolUse", "free.rs").contains("news")))
     };
     report.samples(&format!("edit hook, {size}, with a signal"), target, (0..100).map(with_news).collect());
+    report.time(&format!("hook after any tool, {size}"), target, 200, |_| assert_eq!(hook("PostToolUse", ""), ""));
     report.time(&format!("permission hook, {size}"), target, 100, |_| hook("PermissionRequest", ""));
     assert_eq!(world.hook_failures(), "");
 }
