@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use backchannel_schema::{Error, Result, refuse, vocabulary};
-use backchannel_text::{clip, one_line};
+use backchannel_text::{clip, collapse, one_line};
 use chrono::NaiveDate;
 
 use crate::Mind;
@@ -161,15 +161,16 @@ impl Shelf {
     }
 
     fn notes(&self, page: &Page) -> Vec<Entry> {
-        let items = page.items(page.lines()).into_iter().map(|lines| (page.visible(lines), extent(lines)));
+        let items = page.items(page.lines()).into_iter().map(|lines| (collapse(&page.visible(lines)), extent(lines)));
         // The first is how the line under the title of agent-mind's template begins.
         let notes = items.filter(|(text, _)| !text.starts_with("What the agent should") && !text.starts_with("Added:"));
         let note = |(text, span): (String, Span)| {
-            let (said, provenance) = text.rsplit_once(" (Added: ").unwrap_or((&text, ""));
-            let entry = self.entry(page, said, span);
-            let source = provenance.split_once("From: ").and_then(|(_, rest)| Some(rest.split_once(')')?.0.into()));
-            let (text, added) = (entry.title.clone(), page::date(provenance));
-            Entry { claim: text.clone(), text, title: String::new(), added, touched: added, source, ..entry }
+            let (said, rest) = text.rsplit_once(" (Added: ").unwrap_or((&text, ""));
+            let (provenance, extensions) = rest.split_once(')').unwrap_or((rest, ""));
+            let (entry, added) = (self.entry(page, said, span), page::date(provenance));
+            let source = provenance.split_once("From: ").map(|(_, task)| task.into());
+            let (claim, text) = (entry.title.clone(), format!("{}{extensions}", entry.title));
+            Entry { claim, text, title: String::new(), added, touched: added, source, ..entry }
         };
         notes.map(note).collect()
     }
@@ -202,7 +203,7 @@ fn sections(page: &Page) -> Vec<&[Line]> {
     for (index, &(start, (level, title))) in headings.iter().enumerate() {
         let later = &headings[index + 1..];
         let is_placeholder = title.starts_with('[') && title.ends_with(']') && tags(title).is_empty();
-        if start < taken || level == 1 || is_placeholder || title.to_lowercase().starts_with("how to use") {
+        if start < taken || level == 1 || is_placeholder || title.eq_ignore_ascii_case("how to use this file") {
             continue;
         }
         // A second-level heading over third-level ones only groups them.

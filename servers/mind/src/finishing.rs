@@ -13,7 +13,7 @@ use crate::facts::within;
 use crate::folder::Locked;
 use crate::history::{self, Change, EPISODES, Episode, LOAD_LOG, Outcome, REFLECTIONS};
 use crate::names::{self, GENERAL, cell};
-use crate::workspace::{Note, Task};
+use crate::workspace::{Note, Task, no_task};
 use crate::{Mind, Owner, gate, questions, scaffold};
 
 const ACCOUNT: &str = ".finishing";
@@ -53,11 +53,9 @@ pub(crate) fn was_interrupted(mind: &Mind, task: &Task) -> bool {
 pub fn finish(mind: &Mind, agent: &Owner, name: Option<&str>, report: &Report, today: NaiveDate) -> Result<String> {
     report.check()?;
     let mind = mind.lock()?;
+    mind.sweep()?;
     let Some(mut task) = mind.task_for(agent, name)?.or(cut_short(&mind, agent, name, report)?) else {
-        return match already_finished(&mind, name, report)? {
-            Some(episode) => Ok(format!("Already finished: {}", within(&one_line(&episode.row), 400))),
-            None => mind.require_task(agent, name).map(|task| task.slug),
-        };
+        return already_finished(&mind, name, report, today);
     };
     let account = if was_interrupted(&mind, &task) {
         let mut account = Account::read(&mind, &task)?;
@@ -85,7 +83,7 @@ pub fn finish(mind: &Mind, agent: &Owner, name: Option<&str>, report: &Report, t
     })
 }
 
-/// The task whose finishing this call repeats, when the kill also took what told us who its owner was.
+/// The task whose finishing this call repeats. Without hooks, a server that was killed comes back as a stranger.
 fn cut_short(mind: &Locked, agent: &Owner, name: Option<&str>, report: &Report) -> Result<Option<Task>> {
     let is_repeated = |task: &Task| {
         let rows = Account::read(mind, task).map(|account| account.rows).unwrap_or_default();
@@ -94,12 +92,18 @@ fn cut_short(mind: &Locked, agent: &Owner, name: Option<&str>, report: &Report) 
     Ok(if name.is_none() { Task::all(mind)?.into_iter().find(is_repeated) } else { None })
 }
 
-/// The episode of a call that was carried out in full, but whose reply never arrived.
-fn already_finished(mind: &Mind, name: Option<&str>, report: &Report) -> Result<Option<Episode>> {
-    Ok(Episode::all(mind)?.into_iter().rev().find(|episode| match name {
-        Some(name) => episode.slug == name.trim() || episode.slug == names::slug(name),
-        None => report.is_told_by(&episode.row),
-    }))
+/// The answer where no task is open. The call may repeat one that was carried out, but whose reply never arrived.
+fn already_finished(mind: &Mind, name: Option<&str>, report: &Report, today: NaiveDate) -> Result<String> {
+    let (episodes, slug) = (Episode::all(mind)?, name.map(names::slug).unwrap_or_default());
+    let shown = |episode: &Episode| within(&one_line(&episode.row), 400);
+    let is_repeated =
+        |it: &&Episode| it.slug.starts_with(&slug) && it.date >= today.pred_opt() && report.is_told_by(&it.row);
+    if let Some(episode) = episodes.iter().rfind(is_repeated) {
+        return Ok(format!("Already finished: {}", shown(episode)));
+    } else if let Some(episode) = episodes.iter().rfind(|episode| name.is_some() && episode.slug == slug) {
+        refuse!("`task`: it is finished already, so this report was not recorded. Its episode: {}", shown(episode));
+    }
+    Err(no_task(name))
 }
 
 fn short(text: &str) -> String {
@@ -147,9 +151,9 @@ impl Account {
             domains.push(GENERAL.into());
         }
         // A folder made by hand may have the name of an earlier task, and an episode file may have lost its row.
-        let earlier = Episode::all(mind)?;
+        let earlier = Episode::slugs_starting(mind, &cell(&task.slug))?;
         let slug = names::unused(&cell(&task.slug), |slug| {
-            earlier.iter().any(|episode| episode.slug == slug) || mind.has(&history::episode_file(date, slug))
+            earlier.contains(slug) || mind.has(&history::episode_file(date, slug))
         });
         let (listed, loaded) = (cell(&domains.join(", ")), task.loaded(mind)?);
         let or_none = |text: String| if text.is_empty() { "none".into() } else { text };

@@ -2,7 +2,7 @@
 
 use backchannel_schema::{Error, Problems, Result, refuse, vocabulary};
 use backchannel_search::TextIndex;
-use backchannel_text::{clip, one_line};
+use backchannel_text::one_line;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
@@ -91,9 +91,9 @@ fn add(
     today: NaiveDate,
 ) -> Result<String> {
     let (text, [when, why]) = (one_line(lesson.text), [lesson.when, lesson.why].map(|it| it.map(one_line)));
-    let title = lesson.title.map_or_else(|| clip(&text, 70).into_owned(), one_line);
+    let title = lesson.title.map_or_else(|| opening(&text).into(), one_line);
     // In square brackets it would be read as a template's placeholder.
-    let title = title.strip_prefix('[').and_then(|it| it.strip_suffix(']')).map_or(title.clone(), Into::into);
+    let title = if title.starts_with('[') && title.ends_with(']') { title.replace(['[', ']'], "") } else { title };
     if names::slug(&title).is_empty() {
         refuse!("`{}` needs a word in it", if lesson.title.is_some() { "title" } else { "text" });
     }
@@ -158,6 +158,13 @@ fn add(
     mind.log(today, Change::Added, &[&id], from)?;
     let crowding = crowding.map(|excess| format!(" Its file has {excess}, so maintenance is due.")).unwrap_or_default();
     Ok(format!("Added {id}{tag}.{crowding}"))
+}
+
+/// As many of a text's first words as make a title.
+fn opening(text: &str) -> &str {
+    let start = &text[..text.floor_char_boundary(70)];
+    let words = if start == text { text } else { start.rsplit_once(' ').map_or(start, |(words, _)| words) };
+    words.trim_end_matches([',', ';', ':', '.'])
 }
 
 /// The closest first.
@@ -246,8 +253,9 @@ pub(crate) fn withdraw(mind: &Locked, task: &Task, today: NaiveDate) -> Result<u
     let knowledge = Knowledge::read(mind)?;
     let own: Vec<_> = knowledge.entries.iter().filter(is_own).collect();
     for entry in own.iter().rev() {
-        mind.archive(entry, &format!("{} was abandoned", task.slug), today)?;
+        // Logged first: once the entry has gone, a second attempt could not tell that it had been there.
         mind.log(today, Change::Removed, &[&entry.id], &task.slug)?;
+        mind.archive(entry, &format!("{} was abandoned", task.slug), today)?;
     }
     Ok(rewrites.len() + votes + own.len())
 }

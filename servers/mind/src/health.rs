@@ -354,7 +354,7 @@ impl Exam<'_> {
             for (entry, gist) in group.iter().filter(|(_, gist)| gist.is_negated) {
                 let opposed = group.iter().find(|(_, other)| !other.is_negated && gist.likeness(other) >= OPPOSED);
                 if let Some((other, _)) = opposed {
-                    let problem = format!("may contradict {}", other.line(200));
+                    let problem = format!("may contradict {}, which says {:?}", other.id, within(&other.claim, 200));
                     self.about(Topic::Contradiction, entry, &problem, "decide which holds", &[Remedy::Archive]);
                     self.findings
                         .last_mut()

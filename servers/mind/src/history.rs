@@ -1,6 +1,6 @@
 //! The record of what has happened: episodes, and the logs beside them. Each is one row a line, so git can merge it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use backchannel_schema::{Result, vocabulary};
 use chrono::NaiveDate;
@@ -49,6 +49,19 @@ impl Episode {
         let mut all = Self::parse(&mind.read(OLD_EPISODES)?);
         all.extend(Self::parse(&mind.read(EPISODES)?));
         Ok(all)
+    }
+
+    /// The names of finished tasks that begin with `name`.
+    pub(crate) fn slugs_starting(mind: &Mind, name: &str) -> Result<HashSet<String>> {
+        let mut slugs = HashSet::new();
+        for file in [OLD_EPISODES, EPISODES] {
+            let page = mind.read(file)?;
+            // Most names are new, and then no row needs parsing.
+            if page.text().contains(name) {
+                slugs.extend(Self::parse(&page).into_iter().map(|it| it.slug).filter(|slug| slug.starts_with(name)));
+            }
+        }
+        Ok(slugs)
     }
 
     pub(crate) fn parse(page: &Page) -> Vec<Self> {

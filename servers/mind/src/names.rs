@@ -1,6 +1,7 @@
 //! Turning what agents and people type into file names, cells and values.
 
 use backchannel_schema::{Problems, Result, refuse};
+use backchannel_search::is_stopword;
 use backchannel_text::{clip, one_line};
 
 use crate::Mind;
@@ -35,6 +36,12 @@ pub fn slug(text: &str) -> String {
         slug.push_str("-1");
     }
     slug
+}
+
+/// A name for a task, from the first few words of its goal that say something.
+pub fn for_goal(goal: &str) -> String {
+    let words = goal.split_whitespace().map(slug).filter(|word| !word.is_empty() && !is_stopword(word));
+    Some(slug(&words.take(5).collect::<Vec<_>>().join(" "))).filter(|name| !name.is_empty()).unwrap_or("task".into())
 }
 
 /// The slug of a name given as an argument.

@@ -214,7 +214,11 @@ fn split(text: &str) -> Vec<Line> {
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
     let mut open: Option<(Role, &str)> = None;
     // An opener that nothing closes is text. Otherwise it would hide every entry that is added after it.
-    let last_closers = ["-->", "```", "~~~"].map(|end| memchr::memmem::rfind(text.as_bytes(), end.as_bytes()));
+    let opens_line = |at: &usize| text[..*at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let last_closers = ["-->", "```", "~~~"].map(|closer| {
+        let places = memchr::memmem::find_iter(text.as_bytes(), closer);
+        places.filter(|at| closer == "-->" || opens_line(at)).last()
+    });
     while start < text.len() {
         let end = memchr::memchr2(b'\n', b'\r', &text.as_bytes()[start..]).map_or(text.len(), |at| start + at);
         let next = text.len().min(end + if text[end..].starts_with("\r\n") { 2 } else { 1 });
@@ -323,7 +327,7 @@ mod tests {
     fn comments_and_code_are_not_prose_unless_they_never_close() {
         let prose = |text| Page::new(text).prose().map(|(_, text)| text).collect::<Vec<_>>().join(",");
         assert_eq!(prose("a\n<!-- b\nc -->\n```\nd\n```\ne"), "a,e");
-        assert_eq!(prose("<!-- a\n```\nb"), "<!-- a,```,b");
+        assert_eq!(prose("<!-- a\n```\nb ```"), "<!-- a,```,b ```");
     }
 
     #[test]

@@ -31,7 +31,9 @@ pub(crate) fn parse(page: &Page) -> Vec<Question> {
                 is_open: !is_ticked && !is_none && !lines.iter().any(answers) && !heading.is_some_and(|(_, it)| *it),
                 empty_box: text.starts_with("[ ]").then(|| page.span_of(unbulleted(first)).start),
                 end: lines[lines.len() - 1].span.end,
-                text: backchannel_text::one_line(text.strip_prefix("[ ]").unwrap_or(&text)),
+                text: backchannel_text::one_line(
+                    ["[ ]", "[x]", "[X]"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(&text),
+                ),
             });
         }
     }

@@ -43,7 +43,10 @@ fn documents(mind: &Mind) -> Result<Vec<(String, String)>> {
     for entry in Knowledge::read(mind)?.entries {
         let detail = (entry.shelf.kind == Kind::Failure).then(|| body(&entry.shelf.detail_file(&entry.title)));
         let tag = if entry.unverified { " [UNVERIFIED]" } else { "" };
-        let text = format!("{} {}", entry.keywords().replace("**", ""), detail.unwrap_or_default());
+        let text = match detail.filter(|detail| !detail.is_empty()) {
+            Some(detail) if entry.spans.len() == 1 && detail.contains(&entry.claim) => detail,
+            detail => format!("{} {}", entry.keywords().replace("**", ""), detail.unwrap_or_default()),
+        };
         all.push((format!("{}{tag}", entry.id), text));
     }
 

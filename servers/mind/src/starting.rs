@@ -9,8 +9,8 @@ use chrono::NaiveDate;
 
 use crate::entries::{Entry, Kind, Knowledge};
 use crate::facts::{Facts, within};
-use crate::folder::Locked;
-use crate::history::{self, EPISODES, Episode, Logged, OLD_EPISODES};
+
+use crate::history::{self, EPISODES, Episode, Logged};
 use crate::names::{self, DOMAINS};
 use crate::page::field;
 use crate::workspace::{CONTEXT, Note, Task};
@@ -46,8 +46,9 @@ pub fn start(mind: &Mind, agent: &Owner, request: &Request, today: NaiveDate) ->
     let (goal, mut domains) = (request.goal.map(one_line), names::domains(mind, "domains", request.domains)?);
     let (facts, knowledge, log) = (Facts::read(mind)?, Knowledge::read(mind)?, Logged::all(mind)?);
 
-    let locked = mind.lock()?;
     let episodes = Episode::parse(&mind.read(EPISODES)?);
+
+    let locked = mind.lock()?;
     let existing = match (request.task, &goal) {
         // The same call made twice is one task.
         (None, Some(goal)) => Task::all(mind)?.into_iter().find(|task| task.belongs_to(agent) && task.goal == *goal),
@@ -60,8 +61,8 @@ pub fn start(mind: &Mind, agent: &Owner, request: &Request, today: NaiveDate) ->
             if domains.is_empty() {
                 domains = mentioned(goal, mind.list(DOMAINS)?);
             }
-            let slug = new_slug(&locked, request.task, goal, &episodes)?;
-            locked.open_task(&slug, goal, &domains, agent, today)?
+            let name = request.task.map_or_else(|| Ok(names::for_goal(goal)), |name| names::checked("task", name))?;
+            locked.open_task(&name, goal, &domains, agent, today)?
         }
         (None, None) => {
             let offers = if request.may_offer { briefing::offers(mind, agent, None, 3000)? } else { String::new() };
@@ -86,6 +87,9 @@ pub fn start(mind: &Mind, agent: &Owner, request: &Request, today: NaiveDate) ->
     reply += &facts.describe(HOT_TIER);
     if is_resumed {
         reply += &progress(mind, &task)?;
+        if crate::finishing::was_interrupted(mind, &task) {
+            reply += "\nFinishing it was cut short. Call finish_task to complete that.";
+        }
     }
     reply += &warm.text;
     for error in knowledge.unreadable.iter().take(3) {
@@ -104,18 +108,6 @@ fn mentioned(goal: &str, mut domains: Vec<String>) -> Vec<String> {
     domains.retain(|domain| words.contains(&format!("-{}-", names::slug(domain))));
     domains.truncate(5);
     domains
-}
-
-/// A name that no task has had, since votes and provenance go by it.
-fn new_slug(mind: &Locked, name: Option<&str>, goal: &str, episodes: &[Episode]) -> Result<String> {
-    let wanted = match name {
-        Some(name) => names::checked("task", name)?,
-        None => Some(names::slug(goal)).filter(|slug| !slug.is_empty()).unwrap_or("task".into()),
-    };
-    let (archived, open) = (Episode::parse(&mind.read(OLD_EPISODES)?), Task::all(mind)?);
-    let used = episodes.iter().chain(&archived).map(|it| &*it.slug).chain(open.iter().map(|task| &*task.slug));
-    let used: HashSet<_> = used.filter(|slug| slug.starts_with(&wanted)).collect();
-    Ok(names::unused(&wanted, |slug| used.contains(slug) || mind.has(&format!("workspace/{slug}"))))
 }
 
 fn progress(mind: &Mind, task: &Task) -> Result<String> {

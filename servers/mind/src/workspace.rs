@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
-use backchannel_schema::{Problems, Result, refuse, vocabulary};
+use backchannel_schema::{Error, Problems, Result, refuse, vocabulary};
 use backchannel_text::{clip, one_line};
 use chrono::NaiveDate;
 
 use crate::facts::within;
 use crate::folder::Locked;
+use crate::history::Episode;
 use crate::page::{field, is_bullet};
 use crate::questions::{self, Question};
 use crate::{Mind, Owner, names};
 
 const WORKSPACE: &str = "workspace";
+const BIN: &str = "workspace/.cleared";
 const OWNER: &str = ".owner";
 pub(crate) const TASK: &str = "task.md";
 pub(crate) const CONTEXT: &str = "context.md";
@@ -47,6 +49,8 @@ pub struct Task {
     pub goal: String,
     pub domains: Vec<String>,
     pub started: Option<NaiveDate>,
+    /// The name that was asked for it, if that was taken.
+    asked_name: Option<String>,
     /// Its `task.md` has an `Owner` line, written by an agent without the tools.
     is_signed: bool,
     owner: Option<Owner>,
@@ -61,8 +65,7 @@ impl Task {
         let mut all: Vec<_> =
             folders.chain([WORKSPACE.into()]).filter(is_task).map(|it| Self::read(mind, it)).collect();
         if let Some(shared) = all.last_mut().filter(|task| task.folder == WORKSPACE) {
-            let slug = Some(names::slug(&shared.goal)).filter(|slug| !slug.is_empty());
-            shared.slug = names::unused(slug.as_deref().unwrap_or("earlier-task"), |it| names.iter().any(|n| n == it));
+            shared.slug = names::unused(&names::for_goal(&shared.goal), |slug| names.iter().any(|name| name == slug));
         }
         Ok(all)
     }
@@ -82,6 +85,7 @@ impl Task {
             goal: one_line(&goal.or_else(|| titles.next().map(Into::into)).unwrap_or_default()),
             domains: names::listed(value(&["Domain(s)", "Domains"]).unwrap_or_default()).map(Into::into).collect(),
             started: value(&["Started"]).and_then(crate::page::date),
+            asked_name: value(&["Asked name"]).map(Into::into),
             is_signed: value(&["Owner"]).is_some(),
             owner: serde_json::from_slice(read(OWNER).bytes()).ok(),
             folder,
@@ -142,12 +146,17 @@ impl Task {
 }
 
 impl Locked<'_> {
-    pub fn open_task(&self, slug: &str, goal: &str, domains: &[String], by: &Owner, today: NaiveDate) -> Result<Task> {
+    /// Opens a task under `name`, or under that and a number if a task has had it: votes and provenance go by name.
+    pub fn open_task(&self, name: &str, goal: &str, domains: &[String], by: &Owner, today: NaiveDate) -> Result<Task> {
+        let (finished, open) = (Episode::slugs_starting(self, name)?, Task::all(self)?);
+        let is_open = |slug: &str| open.iter().any(|task| task.slug == slug);
+        let slug = names::unused(name, |slug| finished.contains(slug) || is_open(slug));
         let folder = format!("{WORKSPACE}/{slug}");
         // The owner comes first, so that no reader sees a task without one.
         self.set_owner(&folder, by)?;
         let domains = domains.join(", ");
-        let text = format!("# {slug}\n**Goal:** {goal}\n**Domain(s):** {domains}\n**Started:** {today}\n");
+        let asked = if slug == name { String::new() } else { format!("**Asked name:** {name}\n") };
+        let text = format!("# {slug}\n**Goal:** {goal}\n**Domain(s):** {domains}\n**Started:** {today}\n{asked}");
         self.write(&format!("{folder}/{TASK}"), text)?;
         Ok(Task::read(self, folder))
     }
@@ -164,26 +173,26 @@ impl Locked<'_> {
             return Ok(all.pop());
         };
         let slug = names::checked("task", name)?;
-        let exact = all.iter().position(|task| task.slug == name.trim());
-        let Some(at) = exact.or_else(|| all.iter().position(|task| task.slug.to_lowercase() == slug)) else {
+        let is_named = |task: &Task| task.slug == name.trim() || task.slug.to_lowercase() == slug;
+        // Its name was taken, so it was given a number, and the agent still calls it what it asked for.
+        let was_renamed = |task: &Task| task.asked_name.as_ref() == Some(&slug) && task.belongs_to(agent);
+        let Some(at) = all.iter().position(was_renamed).or_else(|| all.iter().position(is_named)) else {
             return Ok(None);
         };
         let task = all.swap_remove(at);
         if !task.owner.as_ref().is_some_and(|it| it.shares_session_with(agent)) && !task.is_free_for(self, agent) {
-            refuse!("`task`: another agent is still working on {}; start a task of your own", task.slug);
+            refuse!("`task`: another agent is still working on {}; start your own under another name", task.slug);
         }
         Ok(Some(task))
     }
 
-    /// The same, where there has to be one.
+    /// The same, where there has to be one that can still be added to.
     pub fn require_task(&self, agent: &Owner, name: Option<&str>) -> Result<Task> {
-        match (self.task_for(agent, name)?, name) {
-            (Some(task), _) => Ok(task),
-            (None, Some(name)) => {
-                refuse!("`task`: no open task is called {name:?}; start_task lists those you can use")
-            }
-            (None, None) => refuse!("you have no open task; call start_task first, or name one in `task`"),
+        let task = self.task_for(agent, name)?.ok_or_else(|| no_task(name))?;
+        if crate::finishing::was_interrupted(self, &task) {
+            refuse!("finishing {} was cut short; call finish_task again to complete it", task.slug);
         }
+        Ok(task)
     }
 
     /// Makes `agent` the owner, unless the task is with a living agent of the same session.
@@ -208,11 +217,21 @@ impl Locked<'_> {
 
     /// Removes a workspace in one step, so that a kill leaves all of it or none.
     pub fn clear(&self, task: &Task) -> Result<()> {
-        let bin = format!("{WORKSPACE}/.cleared");
-        self.delete(&bin)?;
-        self.rename(&task.folder, &bin)?;
-        self.delete(&bin)
+        self.rename(&task.folder, BIN)?;
+        self.sweep()
     }
+
+    /// Deletes what a kill left of a cleared workspace.
+    pub fn sweep(&self) -> Result<()> {
+        self.delete(BIN)
+    }
+}
+
+pub(crate) fn no_task(name: Option<&str>) -> Error {
+    Error::Refused(match name {
+        Some(name) => format!("`task`: no open task is called {name:?}; start_task lists those that you can use"),
+        None => "you have no open task; call start_task first, or name one in `task`".into(),
+    })
 }
 
 /// Adds a note to a task, or answers the question with this `number`.
