@@ -258,8 +258,8 @@ class Terminal:
 
     def stops(self):
         ledger = self.rig.home / ".backchannel/backchannel.sqlite3"
-        with contextlib.suppress(sqlite3.OperationalError):
-            with contextlib.closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as db:
-                count = "SELECT count(*) FROM turn_marks JOIN turns ON id = turn_id WHERE mark = 'stopped' AND host = ?"
-                return db.execute(count, [self.host]).fetchone()[0]
+        count = "SELECT count(*) FROM turn_marks JOIN turns ON id = turn_id WHERE mark = 'stopped' AND host = ?"
+        not_made_yet = contextlib.suppress(sqlite3.OperationalError)
+        with not_made_yet, contextlib.closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as db:
+            return db.execute(count, [self.host]).fetchone()[0]
         return 0

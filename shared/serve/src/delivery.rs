@@ -7,9 +7,11 @@ use rmcp::RoleServer;
 use rmcp::model::{ClientNotification, JsonRpcMessage, RequestId};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
+use tokio::io::AsyncRead;
 use tokio::sync::watch;
 
 use crate::call::Sequel;
+use crate::incoming::Incoming;
 
 /// A host gives up on a call just before its answer arrives, or not at all, so few need remembering.
 const REMEMBERED: usize = 16;
@@ -42,13 +44,15 @@ impl Sequels {
 }
 
 /// A transport that runs [`Sequels`], and says at once when input ends. rmcp would let waiting calls go on for a while.
-pub struct Watched<T> {
+pub struct Watched<R, T> {
+    pub incoming: Incoming<R>,
+    /// Used only to send.
     pub inner: T,
     pub sequels: Sequels,
     pub leaving: watch::Sender<bool>,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
+impl<R: AsyncRead + Unpin + Send, T: Transport<RoleServer>> Transport<RoleServer> for Watched<R, T> {
     type Error = T::Error;
 
     fn send(
@@ -65,7 +69,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
     }
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
-        let message = self.inner.receive().await;
+        let message = self.incoming.next().await;
         match &message {
             None => drop(self.leaving.send_replace(true)),
             Some(JsonRpcMessage::Notification(notice)) => {

@@ -7,6 +7,7 @@
 
 mod call;
 mod delivery;
+mod incoming;
 mod portable;
 mod protocol;
 mod tool;
@@ -81,6 +82,11 @@ impl Server {
     /// Runs at the end of input, SIGINT or SIGTERM.
     pub fn on_exit(self, duty: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) -> Self {
         Self { on_exit: Some(Box::new(duty)), ..self }
+    }
+
+    /// Each tool as `tools/list` would describe it, also those that the settings hide.
+    pub fn catalogue(&self) -> Vec<serde_json::Value> {
+        self.tools.iter().map(|tool| serde_json::json!(protocol::describe(tool, &Config::default()))).collect()
     }
 
     /// Serves stdin and stdout until the host goes.

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::delivery::{Sequels, Watched};
+use crate::incoming::{Incoming, Unreadable};
 use crate::{Call, Cancel, Context, Duty, Effect, Server, Tool};
 
 const RESOURCES: &str = "backchannel://conventions/";
@@ -39,8 +40,13 @@ pub fn serve(server: Server) -> std::io::Result<()> {
         let signal = signalled()?;
         shared.perform(&shared.server.on_start);
         let (input, output) = rmcp::transport::io::stdio_pipes();
-        let inner = AsyncRwTransport::new_server(input, output);
-        let transport = Watched { inner, sequels: shared.sequels.clone(), leaving: shared.leaving.clone() };
+        let inner = AsyncRwTransport::new_server(tokio::io::empty(), output);
+        let transport = Watched {
+            incoming: Incoming::new(input),
+            inner,
+            sequels: shared.sequels.clone(),
+            leaving: shared.leaving.clone(),
+        };
         let serving = async {
             match Handler(shared.clone()).serve(transport).await {
                 Ok(service) => drop(service.waiting().await),
@@ -116,7 +122,7 @@ impl Shared {
     }
 }
 
-fn describe(tool: &Tool, config: &Config) -> model::Tool {
+pub fn describe(tool: &Tool, config: &Config) -> model::Tool {
     let annotations = model::ToolAnnotations::new();
     let annotations = match tool.effect {
         Effect::Reads => annotations.read_only(true),
@@ -162,6 +168,10 @@ impl ServerHandler for Handler {
                 None,
             ));
         };
+        if let Some(Unreadable(why)) = context.extensions.get() {
+            let refusal = format!("the arguments were not read: {why}");
+            return Ok(CallToolResult::error(vec![ContentBlock::text(refusal)]).into());
+        }
         let (name, version) = context.client_info().map(|info| (info.name, info.version)).unzip();
         let client = Client { name, version, meta: context.meta.0.0 };
         let (shared, cancel) = (self.0.clone(), Cancel::default());

@@ -155,6 +155,11 @@ impl Mcp {
     }
 
     fn write(&mut self, message: &Value) {
+        self.write_line(&message.to_string());
+    }
+
+    /// Sends a line as it is.
+    pub fn write_line(&mut self, message: &str) {
         // A server that has gone shows as the end of its output.
         let _ = self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes());
     }
