@@ -183,8 +183,15 @@ pub fn revive(brane: &Brane, revive: &Revive, config: &Config, now: Millis) -> R
     let ready = Ready::check(host, folder, more)?;
     brane.store.write(|tx| Ok(ready.record(tx, nid, &extra, now)?))?;
     let prompt = ready.prompt(&format!("You are {nid}, and have been revived."), &["LIVE_loop"], more);
-    ready.start(nid, Session::Resume(&session), (!revive.no_prompt).then_some(&prompt), role, &extra)?;
+    let (prompt, sign) = ((!revive.no_prompt).then_some(&*prompt), launch::resumed_input_sign(host));
+    ready.start(nid, Session::Resume(&session), prompt.filter(|_| sign.is_none()), role, &extra)?;
     agents::resumed(brane, nid, now)?;
+    if let Some((prompt, sign)) = prompt.zip(sign) {
+        let longest = Duration::from_millis(START_UP_MS as u64);
+        if !(await_start(brane, nid, longest)? && tmux::type_at(nid, sign, prompt, longest)?) {
+            refuse!("{nid} was started, but its host takes no prompt yet. `backchannel attach {nid}` shows why");
+        }
+    }
     outcome(Revival::Revived)
 }
 

@@ -4,10 +4,14 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use backchannel_schema::{Error, Result, refuse};
 
 use crate::Nid;
+
+/// Time for a host to redraw. An Enter that follows a paste sooner is taken for part of it.
+const SETTLE: Duration = Duration::from_millis(800);
 
 /// A bare name would also match any session that starts with it.
 fn exactly(nid: &Nid) -> String {
@@ -62,6 +66,30 @@ pub(crate) fn start(nid: &Nid, folder: &Path, command: &[OsString], hidden: &[&s
         tmux.env_remove(name);
     }
     insist(&mut tmux)
+}
+
+/// Enters `text` in the session once its screen shows `sign`, so that no key answers a dialog. False if it never does.
+pub(crate) fn type_at(nid: &Nid, sign: &str, text: &str, longest: Duration) -> Result<bool> {
+    let (pane, started) = (format!("{}:", exactly(nid)), Instant::now());
+    let shows_sign = || {
+        let screen = run(Command::new("tmux").args(["capture-pane", "-p", "-t", &pane]))?;
+        Ok::<_, Error>(String::from_utf8_lossy(&screen.stdout).contains(sign))
+    };
+    // Twice, since a host may show its input for a moment while it is still starting.
+    let mut sightings = 0;
+    while sightings < 2 {
+        if started.elapsed() > longest {
+            return Ok(false);
+        }
+        std::thread::sleep(SETTLE);
+        sightings = if shows_sign()? { sightings + 1 } else { 0 };
+    }
+    // The space keeps tmux from taking a final semicolon for its own.
+    let text = format!("{} ", backchannel_text::plain(text));
+    insist(Command::new("tmux").args(["set-buffer", "-b", nid.as_str(), "--", &text]))?;
+    insist(Command::new("tmux").args(["paste-buffer", "-d", "-p", "-b", nid.as_str(), "-t", &pane]))?;
+    std::thread::sleep(SETTLE);
+    insist(Command::new("tmux").args(["send-keys", "-t", &pane, "Enter"])).map(|()| true)
 }
 
 pub(crate) fn rename(from: &Nid, to: &Nid) -> Result<()> {

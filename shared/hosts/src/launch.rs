@@ -73,6 +73,12 @@ pub fn takes_session_id(host: Host) -> bool {
     host != Host::Codex
 }
 
+/// What `host` shows once it takes input, if a resumed session's first prompt has to be typed. Gemini sends a prompt
+/// from its command line before it has loaded the history, and that whole turn then runs without it.
+pub fn resumed_input_sign(host: Host) -> Option<&'static str> {
+    (host == Host::Gemini).then_some("Type your message")
+}
+
 /// Whether a hook that runs before a tool can tell `host`'s model anything.
 pub fn hears_before_tools(host: Host) -> bool {
     host != Host::Gemini
