@@ -32,25 +32,22 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
 
 fn return_self_notes(moment: &Moment, response: &mut Response) -> Result<()> {
     let (actor, now) = (&moment.caller.actor, moment.now);
-    let (reader, mut text) = (Reader::Model(actor), wording::SELF_NOTES_HEADING.to_owned());
+    let (reader, mut heading) = (Reader::Model(actor), format!("{}\n", wording::SELF_NOTES_HEADING));
     let longest_ending = wording::self_notes_left(MOST_COUNTED);
+    // If the receipts then fail, a note is told twice, which is better than never.
     let fits = |note: &Message| {
-        let longer = format!("{text}\n{}", wording::self_note(note, now));
-        let fits = response.fits(&format!("{longer}\n{longest_ending}"));
-        if fits {
-            text = longer;
-        }
-        fits
+        let item = std::mem::take(&mut heading) + &wording::self_note(note, now);
+        response.fits(&format!("{item}\n{longest_ending}")) && response.tell_model(&item)
     };
     let (page, left) = moment.ledger.write(|ledger| {
         let page = receipts::collect(ledger, reader, reader.shelf(Audience::Own, None), MOST_SELF_NOTES, fits, now)?;
         Ok((page, receipts::unread_for_self(ledger, actor, now)?))
     })?;
-    let lines = match page.rows.is_empty() {
-        true => [wording::count_line(left, 0), None],
-        false => [Some(text), page.more.then(|| wording::self_notes_left(left))],
+    let ending = match page.rows.is_empty() {
+        true => wording::count_line(left, 0),
+        false => page.more.then(|| wording::self_notes_left(left)),
     };
-    lines.iter().flatten().for_each(|line| _ = response.tell_model(line));
+    ending.map(|line| response.tell_model(&line));
     Ok(())
 }
 
