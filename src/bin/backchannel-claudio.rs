@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    backchannel_claudio_server::server(backchannel_claudio_server::speaker()).run()
+    backchannel_claudio_server::server(backchannel_claudio_speaker::speaker()).run()
 }

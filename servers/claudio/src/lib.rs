@@ -7,8 +7,6 @@
 //! The speaker is passed in, so that a program which only reads the log or describes the tools links no audio library.
 
 mod clip;
-#[cfg(feature = "audio")]
-mod device;
 pub mod limits;
 pub mod log;
 pub mod palette;
@@ -30,15 +28,6 @@ const VARIABLES: &[&str] = &[limits::CEILING_VARIABLE, "XDG_RUNTIME_DIR", "PULSE
 
 /// Plays a clip to its end or until it is cancelled, or says why it can't.
 pub type Speaker = fn(Clip, &Cancel) -> Result<(), String>;
-
-/// The system's default output, if this build can play.
-#[inline]
-pub fn speaker() -> Option<Speaker> {
-    #[cfg(feature = "audio")]
-    return Some(device::play);
-    #[cfg(not(feature = "audio"))]
-    None
-}
 
 /// With no speaker, the server has its tools and lists none.
 pub fn server(speaker: Option<Speaker>) -> Server {

@@ -1,26 +1,21 @@
 //! Playing on the system's default output, through rodio.
-//!
-//! Each function is `#[inline]`, so that its code exists only in a program that calls it. Otherwise some linkers would
-//! make the command line need ALSA too.
 
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
+use backchannel_claudio_server::Clip;
+use backchannel_claudio_server::limits::PLAYING_LIMIT;
 use backchannel_serve::Cancel;
 use rodio::buffer::SamplesBuffer;
 use rodio::cpal::ErrorKind;
 use rodio::source::{EmptyCallback, UniformSourceIterator};
 use rodio::{DeviceSinkBuilder, MixerDeviceSink, Player};
 
-use crate::Clip;
-use crate::limits::PLAYING_LIMIT;
-
 /// Seconds of silence around a clip. An output that was asleep drops the start, and closing drops what is buffered.
 const MARGINS: [f32; 2] = [0.1, 0.3];
 
 type Ending = Result<(), String>;
 
-#[inline]
 pub fn play(clip: Clip, cancel: &Cancel) -> Ending {
     let (end, ending) = mpsc::channel();
     let (release, released) = mpsc::channel::<()>();
@@ -44,7 +39,6 @@ pub fn play(clip: Clip, cancel: &Cancel) -> Ending {
 }
 
 /// Opens the device and queues the clip, if it is still wanted by then. Sound stops when the result is dropped.
-#[inline]
 fn start(clip: &Clip, end: &Sender<Ending>, is_wanted: impl Fn() -> bool) -> Result<(Player, MixerDeviceSink), String> {
     let (failed, finished) = (end.clone(), end.clone());
     let on_error = move |error: rodio::cpal::Error| {
