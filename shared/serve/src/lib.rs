@@ -34,8 +34,8 @@ pub struct Server {
     pub variables: Vec<&'static str>,
     instructions: fn(&Config) -> String,
     documents: Vec<Document>,
-    on_start: Option<Duty>,
-    on_exit: Option<Duty>,
+    on_start: Vec<Duty>,
+    on_exit: Vec<Duty>,
 }
 
 impl Server {
@@ -48,8 +48,8 @@ impl Server {
             variables: Vec::new(),
             instructions,
             documents: Vec::new(),
-            on_start: None,
-            on_exit: None,
+            on_start: Vec::new(),
+            on_exit: Vec::new(),
         }
     }
 
@@ -75,13 +75,15 @@ impl Server {
     }
 
     /// Runs before the handshake, so it must be quick. A failure is reported on stderr and stops nothing.
-    pub fn on_start(self, duty: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) -> Self {
-        Self { on_start: Some(Box::new(duty)), ..self }
+    pub fn on_start(mut self, duty: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) -> Self {
+        self.on_start.push(Box::new(duty));
+        self
     }
 
     /// Runs at the end of input, SIGINT or SIGTERM.
-    pub fn on_exit(self, duty: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) -> Self {
-        Self { on_exit: Some(Box::new(duty)), ..self }
+    pub fn on_exit(mut self, duty: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) -> Self {
+        self.on_exit.push(Box::new(duty));
+        self
     }
 
     /// Each tool as `tools/list` would describe it, also those that the settings hide.

@@ -80,8 +80,8 @@ fn signalled() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 impl Shared {
-    fn perform(&self, duty: &Option<Duty>) {
-        if let Some(Err(error)) = duty.as_ref().map(|duty| duty(&self.context)) {
+    fn perform(&self, duties: &[Duty]) {
+        for error in duties.iter().filter_map(|duty| duty(&self.context).err()) {
             eprintln!("{}: {error}", self.server.name);
         }
     }
