@@ -98,6 +98,7 @@ pub fn absorb(
         for batch in batches {
             storing.store(brane, &batch)?;
             stored();
+            crate::lock::give_way();
         }
         reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;

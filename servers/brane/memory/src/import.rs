@@ -162,10 +162,11 @@ impl Moving<'_> {
                 }
                 after.map_or(Ok(None), |after| copying.batch(tx, after))
             })?;
-            match next {
-                Some(_) => after = next,
-                None => return Ok(()),
+            if next.is_none() {
+                return Ok(());
             }
+            after = next;
+            crate::lock::give_way();
         }
     }
 }

@@ -28,3 +28,8 @@ impl Lock {
 fn open(path: &Path) -> Result<File> {
     File::options().write(true).create(true).truncate(false).open(path).map_err(|error| Error::file(path, error))
 }
+
+/// For a process that is about to take a lock again. Those who wait for SQLite's try every 2 ms, and would never get it.
+pub(crate) fn give_way() {
+    std::thread::sleep(std::time::Duration::from_millis(3));
+}

@@ -174,7 +174,7 @@ impl<'a> Scope<'a> {
                 None if name == "self" || name == "home" => branes.push(home),
                 None if name == "all" => branes = known.iter().map(String::as_str).chain([home]).collect(),
                 None => refuse!(
-                    "`brane_ids`: there is no brane {:?}. Give self, all, or any of: {}",
+                    "`brane_ids` (or --brane): there is no brane {:?}. Give self, all, or any of: {}",
                     clip(name, 70),
                     clip(&known.join(", "), 1000)
                 ),

@@ -35,7 +35,13 @@ pub fn server() -> Server {
     let memory = Arc::default();
     let mut server = backchannel_brane_server::tools::server();
     server.tools.extend([
-        tool(&memory, "narrative_search", search, "Search past conversations, the ledger and the wiki by words and meaning. Cite narrative_id:seq; listen reads around it.").waiting(),
+        tool(
+            &memory,
+            "narrative_search",
+            search,
+            "Search past conversations, the ledger and the wiki. Cite narrative_id:seq; listen reads on.",
+        )
+        .waiting(),
         tool(&memory, "list_wiki", list_wiki, "List wiki pages: this project's wiki/, and the conventions."),
         tool(&memory, "read_wiki", read_wiki, "Read a wiki page or section."),
         tool(&memory, "search_wiki", search_wiki, "Search wiki sections.").waiting(),
@@ -113,10 +119,10 @@ fn search(memory: &Memory, call: &Call, args: SearchArgs) -> Result<String> {
 #[derive(Deserialize, JsonSchema)]
 struct ListArgs {
     source: Option<String>,
-    /// Text in slug, title or description
+    /// In slug, title, description
     filter: Option<String>,
     order: Option<Order>,
-    /// Other projects' shared pages too
+    /// Other projects too
     all: Option<Loose<bool>>,
     offset: Option<Loose<usize>>,
 }
@@ -158,7 +164,7 @@ struct ReadArgs {
     source: Option<String>,
     /// One section
     anchor: Option<String>,
-    /// 0-10: also preview this many sections each side
+    /// 0-10: sections to preview each side
     window: Option<Loose<usize>>,
     /// In chunks, as is limit
     offset: Option<Loose<usize>>,
@@ -182,7 +188,7 @@ fn read_wiki(memory: &Memory, call: &Call, args: ReadArgs) -> Result<String> {
 struct SearchWikiArgs {
     query: String,
     limit: Option<Loose<usize>>,
-    /// Other projects' shared pages too
+    /// Other projects too
     all: Option<Loose<bool>>,
 }
 

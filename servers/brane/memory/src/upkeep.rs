@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::Memory;
 use crate::index::Index;
-use crate::lock::Lock;
+use crate::lock::{Lock, give_way};
 use crate::model::files::{self, Files};
 use crate::model::{Embedder, Slot};
 use crate::wiki::{Viewpoint, Wiki};
@@ -166,7 +166,7 @@ impl Chores {
     /// The lock is taken for each batch, so that `memory index` can take over. Whoever has it does all the rest.
     fn embed(&self, index: &Index, embedder: &Embedder) -> Result<()> {
         let turn = || {
-            std::thread::sleep(Duration::from_millis(2));
+            give_way();
             Lock::attempt(&self.home.join(LOCK_FILE))
         };
         // The packaged wiki is the largest, and the least likely to be what was asked for.
@@ -185,7 +185,10 @@ impl Chores {
         embed_wikis(own)?;
         while let Some(_lock) = turn()?
             && index.embed_batch(embedder)? > 0
-        {}
+        {
+            // A backlog can take hours, which an erasure should not wait for.
+            index.purge()?;
+        }
         embed_wikis(packaged)
     }
 }

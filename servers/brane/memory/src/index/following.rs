@@ -35,8 +35,10 @@ impl Index {
             if news == News::default() || (!go_on(left) && !is_first) {
                 return Ok(left);
             }
+            if !std::mem::take(&mut is_first) {
+                crate::lock::give_way();
+            }
             self.write(|tx| self.follow(tx))?;
-            is_first = false;
         }
     }
 

@@ -58,7 +58,7 @@ impl Memory {
     ) -> Result<WikiFound> {
         let sources = self.reached(reach)?;
         let asked = self.ask(query, config, now.0)?;
-        let (hits, unembedded) = self.rank_sections(&asked, &sources, limit.min(MOST_RESULTS), |_, _| true)?;
+        let (hits, unembedded) = self.rank_sections(&asked, &sources, limit.min(MOST_RESULTS), false)?;
         let mut results: Vec<PageHits> = Vec::new();
         for mut hit in hits {
             let source = std::mem::take(&mut hit.source);
@@ -74,9 +74,7 @@ impl Memory {
 
     /// The sections that are worth offering unasked, and whether any section lacks its vectors.
     pub(crate) fn best_sections(&self, asked: &Asked, sources: &[Source]) -> Result<(Vec<SectionHit>, bool)> {
-        let is_worthy =
-            |source: &Source, hit: &Hit| if source.wiki.is_packaged() { hit.complete || hit.close } else { hit.strong };
-        self.rank_sections(asked, sources, OFFERED, is_worthy).map(|(hits, unembedded)| (hits, unembedded > 0))
+        self.rank_sections(asked, sources, OFFERED, true).map(|(hits, unembedded)| (hits, unembedded > 0))
     }
 
     fn rank_sections(
@@ -84,7 +82,7 @@ impl Memory {
         asked: &Asked,
         sources: &[Source],
         limit: usize,
-        is_wanted: impl Fn(&Source, &Hit) -> bool,
+        strong_only: bool,
     ) -> Result<(Vec<SectionHit>, usize)> {
         let (mut found, mut unembedded) = (Vec::new(), 0);
         for source in sources {
@@ -92,9 +90,15 @@ impl Memory {
             let meaning = self.compare(asked, source)?;
             unembedded += meaning.iter().flat_map(|all| &all.0).filter(|likeness| likeness.is_none()).count();
             let hits = source.wiki.words().matches(&asked.query).rank(|_| true, meaning.as_ref(), 3 * limit)?;
-            found.extend(
-                hits.into_iter().filter(|hit| is_wanted(source, hit)).map(|hit| (source, chunks[hit.document], hit)),
-            );
+            for mut hit in hits {
+                // The conventions share some words with nearly any query about agents' work.
+                hit.strong &= !source.wiki.is_packaged() || hit.complete || hit.close;
+                found.push((source, chunks[hit.document], hit));
+            }
+        }
+        let is_noise = |(source, _, hit): &(&Source, _, Hit)| !hit.strong && (strong_only || source.wiki.is_packaged());
+        if strong_only || !found.iter().all(is_noise) {
+            found.retain(|hit| !is_noise(hit));
         }
         // Of sections that answer about as well, the person's own come first.
         let rank = |(source, _, hit): &(&Source, _, Hit)| (hit.complete, hit.strong, !source.wiki.is_packaged());
