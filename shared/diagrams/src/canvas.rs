@@ -133,16 +133,15 @@ impl Canvas {
     /// An outline with `lines` in its middle. Those of a note or a list start in one column.
     pub fn boxed(&mut self, at: Point, size: Size, outline: Outline, lines: &[(&str, i32)]) {
         self.outline(at, size, outline);
-        let (middle, top) = (at.0 + (size.width - 1) / 2, at.1 + (size.height - lines.len() as i32) / 2);
         let is_item = |line: &&(&str, i32)| {
             let numbered = line.0.trim_start_matches(|c: char| c.is_ascii_digit());
             line.0.starts_with('•') || ["- ", "* ", "+ ", ". "].iter().any(|mark| numbered.starts_with(mark))
         };
-        if outline != DASHED && lines.iter().filter(is_item).count() < 2 {
-            return self.centred((middle, top), lines);
+        let flush = outline == DASHED || lines.iter().filter(is_item).count() > 1;
+        let widest = lines.iter().map(|line| line.1).max().unwrap_or(0);
+        for (y, &line) in (at.1 + (size.height - lines.len() as i32) / 2..).zip(lines) {
+            self.text((at.0 + (size.width - if flush { widest } else { line.1 }) / 2, y), line);
         }
-        let left = middle - (lines.iter().map(|line| line.1).max().unwrap_or(0) - 1) / 2;
-        (top..).zip(lines).for_each(|(y, &line)| self.text((left, y), line));
     }
 
     /// A straight line. It joins what it meets at its ends; elsewhere the upright line passes over the level one.

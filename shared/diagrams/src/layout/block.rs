@@ -75,8 +75,8 @@ impl Layout<'_> {
         order::order(&mut grid, self.variant.shuffle, |side, wire| {
             guide(side, wire).map(|at| (index, at)).or_else(|| arrival(side, wire))
         });
-        let breadth = place::place(&mut grid, axis.pick(Some(width), None), guide)?;
-        let (bands, depth) = bands(&grid, axis.pick(width, breadth + 2))?;
+        let breadth = place::place(&mut grid, axis.pick(Some(width), None), self.variant.manner, guide)?;
+        let (bands, depth) = bands(&grid, axis.pick((width, i32::MAX), (breadth + 2, width / 2)))?;
         let breadth = bands.iter().flat_map(|band| &band.runs).map(|run| run.last + 1).fold(breadth, i32::max);
 
         let ports = [0, grid.layers.len() - 1].map(|layer| {
@@ -142,7 +142,7 @@ fn hides_stroke(grid: &Grid, run: &Run, tracks: i32) -> bool {
 }
 
 /// Routes each channel and gives it as little depth as its tracks and arrowheads need. Returns the total depth too.
-fn bands(grid: &Grid, limit: i32) -> Option<(Vec<Band>, i32)> {
+fn bands(grid: &Grid, (limit, most_tracks): (i32, i32)) -> Option<(Vec<Band>, i32)> {
     let mut nets: Vec<_> = grid.nets.iter().collect();
     nets.sort_by_key(|net| net.layer);
     let mut nets = nets.into_iter().peekable();
@@ -150,7 +150,8 @@ fn bands(grid: &Grid, limit: i32) -> Option<(Vec<Band>, i32)> {
     let mut start = 0;
     for (layer, slots) in grid.layers.iter().enumerate() {
         let depth = slots.iter().map(|&slot| grid.slots[slot].depth).max().unwrap_or(0);
-        let runs = channel::route(grid, std::iter::from_fn(|| nets.next_if(|net| net.layer == layer)), limit)?;
+        let runs =
+            channel::route(grid, std::iter::from_fn(|| nets.next_if(|net| net.layer == layer)), limit, most_tracks)?;
         let tracks = runs.iter().filter_map(|run| run.track).max().map_or(0, |track| track + 1);
         let pins = |end: usize| runs.iter().flat_map(move |run| &run.pins[end]).map(|&pin| &grid.pins[pin]);
         let [lead, tail] = [UPPER, LOWER].map(|end| {

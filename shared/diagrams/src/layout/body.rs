@@ -20,6 +20,8 @@ pub struct Body {
     pub node: usize,
     pub squeeze: usize,
     pub size: Size,
+    /// The rows that its text takes.
+    pub text_height: i32,
     /// The breadth that its edges to itself take, beside it.
     pub loop_breadth: i32,
     pub loops: Vec<usize>,
@@ -146,6 +148,7 @@ impl Layout<'_> {
                 node: member.node,
                 squeeze: row.squeeze,
                 size,
+                text_height: self.job.node_texts[member.node].sizes[row.squeeze].height.max(1),
                 loop_breadth,
                 loops: member.loops.clone(),
                 look,

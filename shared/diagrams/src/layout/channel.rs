@@ -50,8 +50,8 @@ impl Run {
     }
 }
 
-/// Routes the nets of one channel within `0..limit`.
-pub fn route<'a>(grid: &Grid, nets: impl Iterator<Item = &'a Net>, limit: i32) -> Option<Vec<Run>> {
+/// Routes the nets of one channel within `0..limit`, on at most so many tracks.
+pub fn route<'a>(grid: &Grid, nets: impl Iterator<Item = &'a Net>, limit: i32, most_tracks: i32) -> Option<Vec<Run>> {
     let runs = nets.map(|net| {
         let mut pins = [vec![net.hub], net.leaves.iter().map(|leaf| leaf.pin).collect()];
         pins.rotate_left(net.hub_end);
@@ -76,7 +76,9 @@ pub fn route<'a>(grid: &Grid, nets: impl Iterator<Item = &'a Net>, limit: i32) -
             (0..waiting.len()).filter(|&index| !others(index).any(|other| other.must_precede(&waiting[index], grid)));
         if let Some(index) = ready.min_by_key(regret) {
             let run = waiting.remove(index);
-            settle(run, &mut done);
+            if settle(run, &mut done) >= most_tracks {
+                return None;
+            }
             continue;
         }
         // Lines that swap places each wait for the other, so one steps aside to a free column.

@@ -94,6 +94,8 @@ pub struct Grid {
     pub slots: Vec<Slot>,
     pub pins: Vec<Pin>,
     pub nets: Vec<Net>,
+    /// The columns that boxes have grown to meet their lines.
+    pub stretched: usize,
 }
 
 impl Grid {
@@ -118,6 +120,17 @@ impl Grid {
         let slots = &self.layers[layer];
         let gaps: i32 = slots.windows(2).map(|pair| self.gap(pair[0], pair[1])).sum();
         gaps + slots.iter().map(|&slot| self.slots[slot].breadth).sum::<i32>()
+    }
+
+    /// By pin, whether it is on a line that has no branches here and does not just join neighbouring rows.
+    pub fn long_pins(&self) -> Vec<bool> {
+        let mut long = vec![false; self.pins.len()];
+        for net in &self.nets {
+            if let [Leaf { pin, short: false, .. }] = net.leaves[..] {
+                (long[net.hub], long[pin]) = (true, true);
+            }
+        }
+        long
     }
 
     fn add_slot(&mut self, content: Content, layer: usize, (breadth, depth): (i32, i32)) -> usize {
@@ -164,7 +177,7 @@ impl Layout<'_> {
             first_layer.push(first_layer[first_layer.len() - 1] + tiers.len());
         }
         let layers = vec![Vec::new(); first_layer[spots.room.len()]];
-        let mut grid = Grid { axis, layers, slots: Vec::new(), pins: Vec::new(), nets: Vec::new() };
+        let mut grid = Grid { axis, layers, slots: Vec::new(), pins: Vec::new(), nets: Vec::new(), stretched: 0 };
         let mut slot_of = vec![0; level.members.len()];
         for (station, (row, bodies)) in (1..).zip(rows.rows.iter().zip(bodies)) {
             for (&member, body) in row.members.iter().zip(bodies) {

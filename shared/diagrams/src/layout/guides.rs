@@ -9,6 +9,7 @@ use super::block::Block;
 use super::body::Look;
 use super::grid::Content;
 use super::plan::Wire;
+use super::search::Variant;
 use super::{Job, order, place};
 
 /// By group, side and wire. Only the differences along one side mean anything.
@@ -21,7 +22,7 @@ impl Guides {
     }
 
     /// Sets the guides on these sides of every group in `block`, at any depth.
-    pub fn survey(&mut self, job: &Job, block: &Block, sides: &[usize], shuffle: u32, width: i32) -> Option<()> {
+    pub fn survey(&mut self, job: &Job, block: &Block, sides: &[usize], variant: &Variant, width: i32) -> Option<()> {
         let mut grid = block.grid.clone();
         let mut freed = Vec::new();
         for slot in &mut grid.slots {
@@ -39,8 +40,8 @@ impl Guides {
             freed.iter().for_each(|&(.., pin)| grid.pins[pin].offset = None);
             grid.pins.iter_mut().for_each(|pin| pin.flank = None);
             let guide = |side: usize, wire: Wire| self.get(block.level, side, wire);
-            order::order(&mut grid, shuffle, |side, wire| Some((block.level, guide(side, wire)?)));
-            place::place(&mut grid, block.axis.pick(Some(width), None), guide)?;
+            order::order(&mut grid, variant.shuffle, |side, wire| Some((block.level, guide(side, wire)?)));
+            place::place(&mut grid, block.axis.pick(Some(width), None), variant.manner, guide)?;
             for (group, side, pin) in freed {
                 let pin = &grid.pins[pin];
                 // A line that had to bend would rather have come straight from its other end.
@@ -51,6 +52,6 @@ impl Guides {
                 self.0.insert((group, side, pin.wire), wanted);
             }
         }
-        block.insides().try_for_each(|inside| self.survey(job, inside, sides, shuffle, width))
+        block.insides().try_for_each(|inside| self.survey(job, inside, sides, variant, width))
     }
 }

@@ -12,8 +12,21 @@ use super::{Axis, sides};
 /// The most that a box grows so that parallel lines can reach it straight.
 const MOST_GROWTH: i32 = 24;
 
+#[derive(Clone, Copy, Default, Hash)]
+pub struct Manner {
+    /// A long line keeps clear of its boxes and enters by their flanks, so they are free to sit over their forks.
+    pub loose_ends: bool,
+    /// A box with many lines on one side grows as far as it takes to meet them.
+    pub broad_hubs: bool,
+}
+
 /// Sets `at` on every slot and pin, and returns the breadth used. `limit` is `None` going across.
-pub fn place(grid: &mut Grid, limit: Option<i32>, guide: impl Fn(usize, Wire) -> Option<i32>) -> Option<i32> {
+pub fn place(
+    grid: &mut Grid,
+    limit: Option<i32>,
+    manner: Manner,
+    guide: impl Fn(usize, Wire) -> Option<i32>,
+) -> Option<i32> {
     widen_for_twins(grid, limit.unwrap_or(i32::MAX));
     let packed = (0..grid.layers.len()).map(|layer| grid.packed(layer)).max().unwrap_or(0);
     // Going across, straightness is paid for in height.
@@ -21,20 +34,21 @@ pub fn place(grid: &mut Grid, limit: Option<i32>, guide: impl Fn(usize, Wire) ->
     if packed > room {
         return None;
     }
-    let mut placer = Placer::new(grid, room)?;
-    placer.straighten();
+    let mut placer = Placer::new(grid, room, manner)?;
+    placer.straighten(manner);
     placer.follow(guide);
     placer.spread();
     let room = limit.unwrap_or(placer.solver.extent());
     placer.solver.centre(room);
     placer.balance();
-    let Placer { solver, slots, pins, .. } = placer;
+    let Placer { solver, slots, pins, flanking, .. } = placer;
     let start = slots.iter().map(|&slot| solver.value(slot)).min().unwrap_or(0);
     grid.slots.iter_mut().zip(slots).for_each(|(slot, term)| slot.at = solver.value(term) - start);
     grid.pins.iter_mut().zip(pins).for_each(|(pin, term)| pin.at = solver.value(term) - start);
     let breadth = solver.extent() - start;
-    sides::meet_lines(grid, breadth);
+    sides::meet_lines(grid, breadth, manner.broad_hubs);
     sides::use_flanks(grid);
+    flanking.iter().all(|&pin| grid.pins[pin].flank.is_some()).then(|| sides::trim(grid))?;
     Some(breadth)
 }
 
@@ -49,11 +63,13 @@ struct Placer<'a> {
     alone: Vec<bool>,
     /// Neighbouring pins, each pair with the distance at which it looks best.
     spacings: Vec<(Term, Term, i32)>,
+    /// The pins that have no place on their side, because their lines will leave by a flank.
+    flanking: Vec<usize>,
     wishes: Vec<Wish>,
 }
 
 impl<'a> Placer<'a> {
-    fn new(grid: &'a Grid, room: i32) -> Option<Self> {
+    fn new(grid: &'a Grid, room: i32, manner: Manner) -> Option<Self> {
         let mut solver = Solver::new(room);
         let slots: Vec<Term> = grid.slots.iter().map(|slot| solver.variable(slot.breadth)).collect();
         let mut met = true;
@@ -61,18 +77,24 @@ impl<'a> Placer<'a> {
             met &= solver
                 .require(slots[pair[0]].plus(grid.slots[pair[0]].breadth + grid.gap(pair[0], pair[1])), slots[pair[1]]);
         }
-        let pins: Vec<Term> = grid
+        let mut pins: Vec<Term> = grid
             .pins
             .iter()
             .map(|pin| pin.offset.map_or_else(|| solver.variable(1), |offset| slots[pin.slot].plus(offset)))
             .collect();
+        let flanking =
+            if met && manner.loose_ends { clear_flanks(grid, &mut solver, &slots, &pins) } else { Vec::new() };
+        flanking.iter().for_each(|&pin| pins[pin] = pins[grid.pins[pin].joined[0]]);
         let (mut middles, mut alone, mut wishes) = (pins.clone(), vec![true; pins.len()], Vec::new());
         let mut spacings = Vec::new();
         for (slot, &start) in grid.slots.iter().zip(&slots) {
             let Some(body) = slot.body() else { continue };
             for side in [UPPER, LOWER] {
-                let sliding: Vec<usize> =
-                    slot.pins[side].iter().copied().filter(|&pin| grid.pins[pin].offset.is_none()).collect();
+                let sliding: Vec<usize> = slot.pins[side]
+                    .iter()
+                    .copied()
+                    .filter(|pin| grid.pins[*pin].offset.is_none() && !flanking.contains(pin))
+                    .collect();
                 let (Some(&first), Some(&last)) = (sliding.first(), sliding.last()) else { continue };
                 let count = sliding.len() as i32;
                 let (low, high) = body.free(grid.axis, side, count);
@@ -87,7 +109,7 @@ impl<'a> Placer<'a> {
                 wishes.push(Wish { term: middle, between: [pins[first], pins[last]], weight: 4 });
             }
         }
-        met.then_some(Self { grid, solver, slots, pins, middles, alone, spacings, wishes })
+        met.then_some(Self { grid, solver, slots, pins, middles, alone, spacings, flanking, wishes })
     }
 
     fn on_node(&self, pin: usize) -> bool {
@@ -129,12 +151,13 @@ impl<'a> Placer<'a> {
         Some((if leaf.short && !leaf.back { 2 } else { 5 }, leaf))
     }
 
-    fn straighten(&mut self) {
+    fn straighten(&mut self, manner: Manner) {
         let mut lines: Vec<_> = self
             .grid
             .nets
             .iter()
             .filter_map(|net| self.straight_ahead(net).map(|(rank, leaf)| (rank, net, leaf)))
+            .filter(|&(rank, _, leaf)| !manner.loose_ends || rank < 5 || leaf.short)
             .collect();
         lines.sort_by_key(|&(rank, net, _)| (rank, net.layer));
         let mut bent = Vec::new();
@@ -203,6 +226,36 @@ impl<'a> Placer<'a> {
     }
 }
 
+/// Makes way for the outermost long lines of each crowded box to leave by its flanks, and returns their pins.
+fn clear_flanks(grid: &Grid, solver: &mut Solver, slots: &[Term], pins: &[Term]) -> Vec<usize> {
+    let is_long = grid.long_pins();
+    let clear = grid.axis.pick(3, 2);
+    let end = |slot: usize| slots[slot].plus(grid.slots[slot].breadth - 1);
+    let mut flanking = Vec::new();
+    for (layer, place) in grid.layers.iter().flat_map(|layer| (0..layer.len()).map(move |place| (layer, place))) {
+        let slot = &grid.slots[layer[place]];
+        if !slot.body().is_some_and(|body| matches!(body.look, Look::Boxed) && body.loops.is_empty()) {
+            continue;
+        }
+        for flank in 0..2 {
+            let neighbours = [place.wrapping_sub(1), place].map(|before| before.wrapping_add(flank));
+            let [before, after] = neighbours.map(|place| layer.get(place).copied());
+            let makes_way = |&pin: &usize| {
+                let other = grid.pins[pin].joined[0];
+                (is_long[pin] && grid.pins[other].offset.is_some() && !flanking.contains(&pin))
+                    && solver.attempt(|solver| {
+                        before.is_none_or(|before| solver.require(end(before).plus(clear), pins[other]))
+                            && after.is_none_or(|after| solver.require(pins[other].plus(clear), slots[after]))
+                    })
+            };
+            let crowded = slot.pins.iter().rev().filter(|pins| pins.len() > 1);
+            let found = crowded.map(|pins| pins[flank * (pins.len() - 1)]).find(makes_way);
+            flanking.extend(found);
+        }
+    }
+    flanking
+}
+
 /// Makes a box broad enough for the labels of its parallel edges to sit side by side, straight in front of it.
 fn widen_for_twins(grid: &mut Grid, limit: i32) {
     let mut twin = vec![false; grid.pins.len()];
@@ -230,6 +283,8 @@ fn widen_for_twins(grid: &mut Grid, limit: i32) {
         };
         let Some(body) = slot.body().filter(|body| matches!(body.look, Look::Boxed)) else { continue };
         let growth = slot.pins.iter().map(needed).max().unwrap_or(0) - (slot.breadth - body.loop_breadth);
+        // An even number of columns keeps the text in the middle.
+        let growth = growth + grid.axis.pick(growth % 2, 0);
         if (1..=MOST_GROWTH).contains(&growth) && grid.packed(slot.layer) + growth <= limit {
             let slot = &mut grid.slots[index];
             slot.breadth += growth;

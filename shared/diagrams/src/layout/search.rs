@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::block::Block;
 use super::guides::Guides;
+use super::place::Manner;
 use super::plan::{Choices, Fans, LOWER, Sink, UPPER};
 use super::{Axis, Job, Layout};
 
@@ -25,12 +26,15 @@ pub struct Variant {
     pub shuffle: u32,
     /// A group that must grow to hold its title grows on the right, which leaves its lines where they are.
     pub titles_right: bool,
+    pub manner: Manner,
     pub guides: Guides,
 }
 
-const CHANGES: [fn(&mut Variant); 14] = [
+const CHANGES: [fn(&mut Variant); 16] = [
     |variant| variant.plan.fewest_reversed = true,
     |variant| variant.plan.fans = Fans::Arriving,
+    |variant| variant.manner.loose_ends = true,
+    |variant| variant.manner.broad_hubs = true,
     |variant| variant.shuffle = 1,
     |variant| variant.squeeze = 3,
     |variant| variant.titles_right = true,
@@ -62,10 +66,16 @@ pub fn improve(job: &Job, width: i32, first: Rc<Block>, spent: usize) -> Rc<Bloc
     let mut search = Search { job, width, variant: Variant::default(), best: first };
     let mut tried = HashSet::new();
     let mut is_new = |layout: &Layout| {
-        let Variant { squeeze, shuffle, titles_right, .. } = layout.variant;
+        let Variant { squeeze, shuffle, titles_right, manner, .. } = layout.variant;
         let titles_right = *titles_right && layout.levels.iter().any(|level| level.open);
         let levels: Vec<_> = layout.levels.iter().filter(|level| !level.members.is_empty()).collect();
-        tried.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((levels, squeeze, shuffle, titles_right)))
+        tried.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one((
+            levels,
+            squeeze,
+            shuffle,
+            titles_right,
+            manner,
+        )))
     };
     is_new(&Layout::new(job, &search.variant));
     // Guides name wires, which other changes rename, so they come last.
@@ -84,7 +94,7 @@ pub fn improve(job: &Job, width: i32, first: Rc<Block>, spent: usize) -> Rc<Bloc
             break;
         }
         let mut variant = search.variant.clone();
-        variant.guides.survey(job, &search.best, sides, variant.shuffle, width);
+        variant.guides.survey(job, &search.best, sides, &search.variant, width);
         if variant.guides != search.variant.guides {
             search.consider(variant, |_| true);
         }

@@ -1,12 +1,14 @@
 //! Bends that a box can save its lines, once everything has a place: by meeting them where they come, or by letting
 //! them out at its flank.
 
+use super::Axis;
 use super::body::Look;
 use super::grid::{Content, Grid};
 use super::plan::{LOWER, UPPER};
 
-/// The most columns that a box grows to meet a line.
+/// The most columns that a box grows on each side to meet a line, and that a hub may.
 const MOST_REACH: i32 = 4;
+const HUB_REACH: i32 = 24;
 
 /// The pin at the other end of a line that has no branches.
 fn partner(grid: &Grid, pin: usize) -> Option<usize> {
@@ -15,8 +17,8 @@ fn partner(grid: &Grid, pin: usize) -> Option<usize> {
 }
 
 /// Slides pins to their partners, if need be making the box a little broader within `0..breadth`.
-pub fn meet_lines(grid: &mut Grid, breadth: i32) {
-    let (pitch, reach) = grid.axis.pick((2, MOST_REACH), (1, 0));
+pub fn meet_lines(grid: &mut Grid, breadth: i32, broad_hubs: bool) {
+    let pitch = grid.axis.pick(2, 1);
     for layer in 0..grid.layers.len() {
         for place in 0..grid.layers[layer].len() {
             let (slots, index) = (&grid.layers[layer], grid.layers[layer][place]);
@@ -26,9 +28,12 @@ pub fn meet_lines(grid: &mut Grid, breadth: i32) {
             let least = before.map_or(0, |slot| grid.slots[slot].at + grid.slots[slot].breadth + grid.gap(slot, index));
             let most = slots.get(place + 1).map_or(breadth, |&slot| grid.slots[slot].at - grid.gap(index, slot)) - 1;
             let (mut first, mut last, loops) = (start, end - body.loop_breadth, body.loop_breadth);
+            let is_hub = broad_hubs && grid.slots[index].pins.iter().any(|pins| pins.len() > 2);
+            let reach = grid.axis.pick(if is_hub { HUB_REACH } else { MOST_REACH }, 0);
             let bounds = least.max(first - reach) + 1..if loops > 0 { last } else { most.min(last + reach) };
             for pins in &grid.slots[index].pins {
-                for (order, &pin) in pins.iter().enumerate() {
+                // A pin may have to wait for its neighbour on either side to move.
+                for (order, &pin) in pins.iter().enumerate().chain(pins.iter().enumerate().rev()) {
                     let Some(at) = partner(grid, pin).map(|other| grid.pins[other].at) else { continue };
                     let clear = pins[..order].last().is_none_or(|&other| grid.pins[other].at + pitch <= at)
                         && pins.get(order + 1).is_none_or(|&other| at + pitch <= grid.pins[other].at);
@@ -41,7 +46,8 @@ pub fn meet_lines(grid: &mut Grid, breadth: i32) {
             }
             let slot = &mut grid.slots[index];
             if let Content::Node(body) = &mut slot.content {
-                body.size.width += last - first + 1 + loops - slot.breadth;
+                let growth = last - first + 1 + loops - slot.breadth;
+                (body.size.width, grid.stretched) = (body.size.width + growth, grid.stretched + growth as usize);
             }
             (slot.at, slot.breadth) = (first, last - first + 1 + loops);
         }
@@ -85,6 +91,24 @@ pub fn use_flanks(grid: &mut Grid) {
                     }
                 }
             }
+        }
+    }
+}
+
+/// Going across, a box has a row for each of its lines. This takes back the rows of those that left by a flank.
+pub fn trim(grid: &mut Grid) {
+    for slot in grid.slots.iter_mut().filter(|_| grid.axis == Axis::Across) {
+        let Content::Node(body) = &mut slot.content else { continue };
+        let places = || {
+            let pins = slot.pins.iter().flatten().map(|&pin| &grid.pins[pin]);
+            pins.filter(|pin| pin.flank.is_none()).map(|pin| pin.at)
+        };
+        if let (Some(first), Some(last), Look::Boxed, []) =
+            (places().min(), places().max(), &body.look, &body.loops[..])
+        {
+            let height = (body.text_height + 2).max(last - first + 3).min(slot.breadth);
+            slot.at = ((first + last + 2 - height) / 2).clamp(slot.at, slot.at + slot.breadth - height);
+            (slot.breadth, body.size.height) = (height, height);
         }
     }
 }

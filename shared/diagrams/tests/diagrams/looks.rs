@@ -73,6 +73,8 @@ fn a_rank_too_wide_for_the_page_is_split() {
 #[test]
 fn small_graphs_have_no_jogs() {
     for body in [
+        "A --> B --> C --> A",
+        "A --- B & C & D\nA <--> E",
         "a[Spec] --> b{Approved?} -->|no| a",
         "A -->|a| B -->|b| A -->|c| C -->|d| A\nB -->|e| C -->|f| B",
         "subgraph top\na & b & c\nend\na & b & c -->|gRPC or HTTP| d",
@@ -80,6 +82,12 @@ fn small_graphs_have_no_jogs() {
         let drawing = true_drawing(&format!("flowchart TD\n{body}"));
         assert_eq!(jogs(&drawing), 0, "\n{drawing}");
     }
+}
+
+#[test]
+fn a_line_that_goes_back_leaves_the_main_line_straight() {
+    let body = "Write --> Test --> c{Pass?}\nc -->|yes| Ship\nc -->|no| Write";
+    assert_snapshot!(["TD", "LR"].map(|direction| true_drawing(&format!("graph {direction}\n{body}"))).join("\n\n"));
 }
 
 #[test]
