@@ -48,7 +48,8 @@ export async function load(address) {
 /** @param {unknown} error */
 export function report(error) {
   if (error instanceof TypeError) element("offline").hidden = false;
-  else if (error instanceof Error && error.name !== "AbortError" && element("locked").hidden) toast(error.message, true);
+  else if (error instanceof Error && error.name !== "AbortError" && element("locked").hidden)
+    toast(error.message, true);
 }
 
 /** @param {boolean} isNew */
@@ -162,11 +163,13 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target instanceof Element) /** @type {HTMLFormElement?} */ (target.closest("form[data-instant]"))?.requestSubmit();
+  if (target instanceof Element)
+    /** @type {HTMLFormElement?} */ (target.closest("form[data-instant]"))?.requestSubmit();
 });
 
 document.addEventListener("click", (event) => {
-  const href = event.target instanceof Element && event.target.closest("a:not([target], [download])")?.getAttribute("href");
+  const href =
+    event.target instanceof Element && event.target.closest("a:not([target], [download])")?.getAttribute("href");
   if (!href || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   const link = new URL(href, location.href);
   if (href.startsWith("#") || link.origin !== location.origin || link.pathname.startsWith("/open/")) return;
