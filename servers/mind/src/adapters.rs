@@ -72,12 +72,12 @@ impl Adapter {
         for file in self.files() {
             let mut page = project.read(file)?;
             let Some(span) = block(&page, file)? else { continue };
-            let (newline, before, after) = (page.newline(), &page.text()[..span.start], &page.text()[span.end..]);
-            let gap = if before.ends_with(&newline.repeat(2)) { newline.len() } else { 0 };
-            let (start, end) = match after.starts_with(newline) {
-                true => (span.start - gap, span.end + newline.len()),
-                false => (span.start - 2 * gap, span.end),
-            };
+            let above = |start| page.lines().iter().find(|line| line.next == start);
+            let gap = above(span.start).filter(|line| line.span.is_empty());
+            let start = gap.map_or(span.start, |line| line.span.start);
+            let end = page.lines().iter().find(|line| line.span.end == span.end).map_or(span.end, |line| line.next);
+            // A block with no line ending after it was added to a file that had none.
+            let start = above(start).filter(|_| end == span.end).map_or(start, |line| line.span.end);
             page.edit([(start..end, "")]);
             if ["", FRONT_MATTER].contains(&page.text()) && !directory.join(file).is_symlink() {
                 project.delete(file)?;

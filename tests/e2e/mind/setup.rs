@@ -109,7 +109,9 @@ fn doctor_passes_what_init_makes_and_finds_a_long_patterns_file() {
 #[test]
 fn removing_an_adapter_restores_the_file_exactly() {
     let world = project();
-    for original in ["# Mine\n", "no ending", "# Mine\r\n\r\nText\r\n\r\n", "a\r\nb", "\u{feff}x\n"] {
+    for original in
+        ["# Mine\n", "no ending", "# Mine\r\n\r\nText\r\n\r\n", "a\r\nb", "a\r\nb\n", "a\nb\r\n", "\u{feff}x\n"]
+    {
         let file = world.write("AGENTS.md", original);
         world.cli(&["mind", "adapters", "add", "agents", "agents"]);
         assert_eq!(fs::read_to_string(&file).unwrap().matches("agent-mind:begin").count(), 1);
