@@ -94,7 +94,7 @@ impl Shelf {
         let name = if self.kind == Kind::Failure { title.to_owned() } else { names::slug(title) };
         match self.kind {
             Kind::Insight => format!("insight/{name}"),
-            kind => format!("{kind}/{}/{name}", self.name),
+            kind => [kind.as_str(), &self.name, &name].join("/"),
         }
     }
 
@@ -187,7 +187,7 @@ impl Shelf {
                 continue;
             }
             let mut entry = self.entry(page, cells[1], span);
-            entry.text = format!("{}. Watch for: {}.", without_tag(summary).trim_end_matches('.'), cells[2]);
+            entry.text = [without_tag(summary).trim_end_matches('.'), ". Watch for: ", cells[2], "."].concat();
             entry.illegible = date.is_none().then(|| cells[0].to_owned());
             entries.push(Entry { claim: summary.into(), added: date, touched: date, ..entry });
         }
@@ -250,7 +250,7 @@ impl Entry {
     }
 
     pub(crate) fn keywords(&self) -> String {
-        format!("{} {} {}", self.title, self.text, self.domains.join(" "))
+        [&self.title, &self.text].into_iter().chain(&self.domains).map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
     /// One line for an agent or a person.

@@ -151,7 +151,8 @@ impl Page {
         self.prose().filter_map(move |(line, text)| {
             let text = unbulleted(text);
             let text = text.strip_prefix('|').map_or(text, |inner| inner.strip_suffix('|').unwrap_or(inner));
-            let cells: Vec<_> = text.splitn(columns, '|').map(str::trim).collect();
+            let mut cells = Vec::with_capacity(columns);
+            cells.extend(text.splitn(columns, '|').map(str::trim));
             // A row opens with a date. The line that explains the format, and a table's header, have no digit there.
             (cells.len() > 1 && cells[0].bytes().any(|byte| byte.is_ascii_digit())).then_some((line, cells))
         })
@@ -292,6 +293,10 @@ fn indent(line: &str) -> usize {
 
 /// The date that `text` opens with. `01/02/2026` is none, since it could be either of two.
 pub fn date(text: &str) -> Option<NaiveDate> {
+    // Thousands of rows are read for each task, and nearly all have the date that we wrote.
+    if let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() {
+        return NaiveDate::from_ymd_opt(text[..4].parse().ok()?, text[5..7].parse().ok()?, text[8..].parse().ok()?);
+    }
     let text = text.trim_start_matches(['*', '`', '[', ' ']);
     let numeric = text.split(|c: char| !c.is_ascii_digit() && !"-/.".contains(c)).next()?.trim_end_matches('.');
     backchannel_schema::time::parse_date(&numeric.replace('.', "-")).or_else(|| {

@@ -44,9 +44,9 @@ pub fn start(mind: &Mind, agent: &Owner, request: &Request, today: NaiveDate) ->
     request.goal.inspect(|goal| problems.check_text("goal", goal, LONGEST_GOAL));
     problems.into_result()?;
     let (goal, mut domains) = (request.goal.map(one_line), names::domains(mind, "domains", request.domains)?);
-    let (facts, knowledge, log) = (Facts::read(mind)?, Knowledge::read(mind)?, Logged::all(mind)?);
-
-    let episodes = Episode::parse(&mind.read(EPISODES)?);
+    let past = || -> Result<_> { Ok((Episode::parse(&mind.read(EPISODES)?), Logged::all(mind)?)) };
+    let (knowledge, past) = side_by_side(|| Knowledge::read(mind), past);
+    let (facts, knowledge, (episodes, log)) = (Facts::read(mind)?, knowledge?, past?);
 
     let locked = mind.lock()?;
     let existing = match (request.task, &goal) {
@@ -146,7 +146,12 @@ impl Warm {
         let query = loose_query(about);
         let is_in_domain =
             |entry: &Entry| entry.domains.iter().any(|it| domains.iter().any(|d| d.eq_ignore_ascii_case(it)));
-        let hits = TextIndex::search_once(entries.iter().map(Entry::keywords), &query);
+        // Newest first, so that it wins a tie.
+        let episodes: Vec<_> = episodes.iter().rev().collect();
+        let (hits, past) = side_by_side(
+            || TextIndex::search_once(entries.iter().map(Entry::keywords), &query),
+            || TextIndex::search_once(episodes.iter().map(|episode| &episode.keywords), &query),
+        );
         let mut queues = vec![VecDeque::new(); Kind::ALL.len()];
         for hit in &hits {
             let entry = &entries[hit.document];
@@ -154,10 +159,7 @@ impl Warm {
                 queues[entry.shelf.kind as usize].push_back(entry);
             }
         }
-        // Newest first, so that it wins a tie.
-        let episodes: Vec<_> = episodes.iter().rev().collect();
-        let hits = TextIndex::search_once(episodes.iter().map(|episode| &episode.keywords), &query);
-        let mut related = hits.iter().filter(|hit| is_relevant(hit, &hits)).take(MOST_EPISODES);
+        let mut related = past.iter().filter(|hit| is_relevant(hit, &past)).take(MOST_EPISODES);
 
         let headings = ["Known failures", "Patterns", "Stack notes", "Insights", "Related episodes"];
         let (mut sections, mut ids) = (headings.map(|_| String::new()), Vec::new());
@@ -190,6 +192,14 @@ impl Warm {
         };
         Self { text: sections.concat() + &ending, ids }
     }
+}
+
+/// In a large memory, the knowledge and the history each take long enough to be worth a core.
+fn side_by_side<A, B: Send>(one: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(other);
+        (one(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 fn is_relevant(hit: &Hit, all: &[Hit]) -> bool {
