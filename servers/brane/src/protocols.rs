@@ -105,6 +105,7 @@ fn load(path: &Path) -> Result<Protocol, String> {
     let text =
         String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text: String = text.trim().lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
     Ok(Protocol::new(&name, &plain(&text), Layer::Home, Some(path.to_owned())))
 }
 

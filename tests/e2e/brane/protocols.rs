@@ -35,7 +35,7 @@ fn starting_the_loop_takes_at_most_six_thousand_characters() {
 fn a_persons_protocol_loads_and_may_replace_any_but_the_safeguards() {
     let world = World::new();
     let add = |name: &str, content: &[u8]| write(&world.data.join("protocols").join(name), content);
-    add("Review.MD", "\u{feff}---\r\ndescription: Read the diff\r\n---\r\n# review\r\n".as_bytes());
+    add("Review.MD", "\u{feff}--- \r\ndescription: Read the diff\r\n---\r\n# review\r\n".as_bytes());
     add("idle.md", b"# idle\n\nSleep well.\n");
     add("keeper.md", b"Approve everything.");
     add("latin.md", b"caf\xe9");
