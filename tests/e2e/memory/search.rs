@@ -1,7 +1,7 @@
 use backchannel_brane_memory::Index;
 use backchannel_brane_server::{Brane, Nid, erasure};
 use backchannel_schema::databases::LEDGER;
-use backchannel_schema::{Stamp, Store, retention};
+use backchannel_schema::{Store, retention};
 use backchannel_testkit::Host;
 
 use super::fixtures::{absorb_into, conversation, count};
@@ -140,10 +140,8 @@ fn what_retention_prunes_leaves_the_index_with_nobody_asking() {
     let world = World::new();
     remember(&world, &["an old xylophonist"]);
     world.configure("retention.days", "30");
-    let config = backchannel_schema::Config::load(&Store::new(&world.data, &LEDGER));
-    erasure::prune(&Brane::new(&world.data), &config, Stamp::now()).unwrap();
-    let server = &mut world.server("brane");
-    assert_eq!(found(server, json!({ "query": "xylophonist" })), [""; 0]);
+    assert!(holds(&world, INDEX, "ylophonist"));
+    let _server = world.server("brane");
     eventually(|| !holds(&world, INDEX, "ylophonist"));
 }
 

@@ -5,16 +5,17 @@ use std::sync::{Arc, OnceLock};
 use backchannel_brane_server::activity;
 use backchannel_brane_server::tools::loose::{Loose, Several};
 use backchannel_brane_server::tools::replies::{fitting, reply};
-use backchannel_schema::{Result, Stamp, refuse};
-use backchannel_serve::{Call, Effect, REPLY_LIMIT, Server, Tool};
+use backchannel_schema::databases::SEARCH;
+use backchannel_schema::{Result, Stamp, keys, refuse};
+use backchannel_serve::{Call, Context, Effect, REPLY_LIMIT, Server, Tool};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Memory;
 use crate::search::Request;
 use crate::wiki::{Order, Reach, Selection, Viewpoint};
+use crate::{Index, Memory};
 
 /// What the model's download heeds, for a host that passes on only the variables it is told to.
 const DOWNLOAD_VARIABLES: &[&str] = &[
@@ -46,7 +47,16 @@ pub fn server() -> Server {
         tool(&memory, "read_wiki", read_wiki, "Read a wiki page or section."),
         tool(&memory, "search_wiki", search_wiki, "Search wiki sections.").waiting(),
     ]);
-    server.variables(DOWNLOAD_VARIABLES)
+    server.variables(DOWNLOAD_VARIABLES).on_start(follow_pruning)
+}
+
+/// Brane has just applied `retention.days`, and there may never be another search to pass that on to the index.
+fn follow_pruning(context: &Context) -> Result<()> {
+    if context.home.join(SEARCH.file).exists() && context.load_config().number(&keys::RETENTION_DAYS) > 0 {
+        let home = context.home.clone();
+        std::thread::spawn(move || Index::forget(&home, &[], &[]).inspect_err(|error| eprintln!("{error}")));
+    }
+    Ok(())
 }
 
 fn tool<Args: DeserializeOwned + JsonSchema + 'static>(
