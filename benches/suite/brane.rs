@@ -30,7 +30,8 @@ pub fn run(report: &mut Report) {
         let start = |_| world.server("brane").tools();
         report.time(&format!("server start to tools/list, {size}"), Target::None, 50, start);
         if narratives > 0 {
-            idle(report, &world, &mut me, &own);
+            report.figure("server's private memory, large", &format!("{:.1} MB", private_megabytes(me.pid)), "", true);
+            idle(report, &world);
         }
     }
 }
@@ -128,14 +129,19 @@ fn hooks(report: &mut Report, world: &World, size: &str, peer: &mut Mcp) {
     assert_eq!(world.hook_failures(), "");
 }
 
-fn idle(report: &mut Report, world: &World, server: &mut Mcp, nid: &str) {
-    server.call("listen", json!({ "wait": false })).ok();
-    begin_listening(world, server, nid);
+fn idle(report: &mut Report, world: &World) {
+    // A new server has no spare thread that would end meanwhile, and take its time out of the sum.
+    let (mut server, nid) = client(world);
+    begin_listening(world, &mut server, &nid);
     let before = cpu_seconds(server.pid);
     std::thread::sleep(IDLE);
     let share = 100.0 * (cpu_seconds(server.pid) - before) / IDLE.as_secs_f64();
-    report.figure("a waiting server's share of a core", &format!("{share:.3}%"), "under 0.1%", share < 0.1);
-    report.figure("server's private memory, large", &format!("{:.1} MB", private_megabytes(server.pid)), "", true);
+    report.figure(
+        "a waiting server's share of a core",
+        &format!("{share:.3}%"),
+        "under 0.1%",
+        (0.0..0.1).contains(&share),
+    );
 }
 
 /// The time that all of a process's live threads have run (Linux).
