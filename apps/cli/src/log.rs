@@ -1,9 +1,6 @@
 use anstyle::Style;
 use anyhow::Result;
-use backchannel_ledger_server::anchors::block::heading;
-use backchannel_ledger_server::anchors::resolve::Age;
 use backchannel_ledger_server::recall::{self, Entry, Filter};
-use backchannel_ledger_server::words::{AnchorKind, Delta, Position};
 use backchannel_ledger_server::{forecasts, retractions};
 use backchannel_schema::Stamp;
 use backchannel_schema::standing::Status;
@@ -87,11 +84,11 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
         let (id, time) = (pad(&format!("#{}", entry.id), id_width), at.format("%H:%M"));
         let who = [entry.project.as_deref(), entry.host.as_deref(), Some(short_session(&entry.session))];
         let who = one_line(&who.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-        let label = paint(colour(entry.channel), pad(label(entry), 12));
+        let label = paint(colour(entry.channel), pad(entry.label(), 12));
         let (style, said) = match entry.status {
-            Status::Retracted if terminal.has_colour => (DIM.strikethrough(), said(entry)),
-            Status::Retracted => (PLAIN, format!("~~{}~~", said(entry))),
-            _ => (PLAIN, said(entry)),
+            Status::Retracted if terminal.has_colour => (DIM.strikethrough(), entry.said()),
+            Status::Retracted => (PLAIN, format!("~~{}~~", entry.said())),
+            _ => (PLAIN, entry.said()),
         };
         if terminal.columns.is_none() {
             // One line an entry, whole in itself, for grep.
@@ -112,14 +109,6 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     Ok(())
 }
 
-fn label(entry: &Entry) -> &'static str {
-    match (entry.channel, entry.position) {
-        (Channel::Signature, Some(Position::Open)) => "sign open",
-        (Channel::Signature, Some(Position::Close)) => "sign close",
-        (channel, _) => channel.as_str(),
-    }
-}
-
 fn colour(channel: Channel) -> Style {
     match channel {
         Channel::Signature | Channel::Checklist => DIM,
@@ -131,54 +120,11 @@ fn colour(channel: Channel) -> Style {
     }
 }
 
-/// The entry's own words, with its faces.
-fn said(entry: &Entry) -> String {
-    let arrow = entry.delta.map(|delta| match delta {
-        Delta::Up => "↑",
-        Delta::Down => "↓",
-        Delta::Steady => "→",
-    });
-    let face = format!("{}{}", entry.uncertain.map_or("", |_| "❓"), entry.face.as_deref().unwrap_or_default());
-    let stem =
-        entry.stem.filter(|stem| !entry.text.to_lowercase().starts_with(stem.as_str())).map(|stem| format!("{stem};"));
-    let withdrawn = entry.verbatim.as_ref().map(|words| format!("✗ \"{words}\" →"));
-    let progress = entry.title.as_ref().zip(entry.percent).map(|(title, percent)| format!("{title}: {percent}%"));
-    let text = progress.as_deref().filter(|_| entry.text.contains('\n')).unwrap_or(&entry.text);
-    let parts = match entry.channel {
-        Channel::Signature => {
-            [arrow, Some(&face), entry.context_emoji.as_deref(), stem.as_deref(), withdrawn.as_deref(), Some(text)]
-        }
-        _ => [withdrawn.as_deref(), Some(text), Some(&face), None, None, None],
-    };
-    one_line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
-}
-
 /// What qualifies the entry, what it is pinned to, and what has become of it.
 fn notes(entry: &Entry) -> Vec<(Style, String)> {
-    let link = entry.corrects_kind.zip(entry.corrects_id).map(|(kind, id)| format!("{kind} #{id}"));
-    let qualifiers = [
-        link.map(|link| entry.outcome.map_or(link.clone(), |outcome| format!("{link}: {outcome}"))),
-        entry.divergence_kind.map(|kind| kind.to_string()),
-        entry.confidence.map(|ground| ground.to_string()),
-        entry.resolve_by.as_ref().map(|day| format!("due {day}")),
-        entry.silence.map(|silence| format!("silence: {silence}")),
-        entry.agent_id.as_ref().map(|agent| format!("subagent {}", short_session(agent))),
-    ];
-    let anchor = entry.anchor_kind.zip(entry.anchor_target.as_ref()).map(|(kind, target)| {
-        let moved = entry.anchor_moved_to.as_ref().map(|to| format!("→{to}")).unwrap_or_default();
-        let quote = entry.anchor_quote.as_ref().map(|quote| format!("`{quote}`")).unwrap_or_default();
-        let worth_saying =
-            |age: &Age| matches!(age, Age::Moved | Age::Orphaned) || (kind == AnchorKind::File && *age == Age::Distant);
-        let age = entry.anchor_status.filter(worth_saying).map(|age| format!("({age})")).unwrap_or_default();
-        format!(
-            "⚓ {} {}{moved} {quote} {age}",
-            heading(kind, target),
-            entry.anchor_span.as_deref().unwrap_or_default()
-        )
-    });
     let notes = [
-        (DIM, qualifiers.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
-        (DIM, anchor.unwrap_or_default()),
+        (DIM, entry.qualifiers().join(" · ")),
+        (DIM, entry.anchor().unwrap_or_default()),
         (
             if entry.status == Status::Retracted { RED } else { YELLOW },
             entry.by.map(|by| format!("{} by #{by}", entry.status)).unwrap_or_default(),

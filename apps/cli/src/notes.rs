@@ -1,6 +1,7 @@
 use anyhow::Result;
-use backchannel_messages_server::notes::{Budgets, Mailbox, Note, State};
-use backchannel_schema::{Config, Stamp, keys};
+use backchannel_messages_server::notes::{Budgets, Mailbox, State};
+use backchannel_messages_server::wording::story;
+use backchannel_schema::{Config, keys};
 use backchannel_text::one_line;
 
 use crate::App;
@@ -65,23 +66,4 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
         eprintln!("No {} notes.", args.state.map_or("held", State::as_str));
     }
     Ok(())
-}
-
-/// Where and when a note was written, and what has become of it.
-fn story(note: &Note, budgets: Budgets, now: Stamp, time: impl Fn(Stamp) -> String) -> String {
-    let pending = matches!(note.state, State::Queued | State::Offered);
-    let parts = [
-        note.project.clone(),
-        Some(format!("written {}", time(note.written))),
-        (pending && note.not_before > now).then(|| format!("held until {}", time(note.not_before))),
-        pending.then(|| format!("expires {}", time(note.expires))),
-        note.surfaced.map(|at| format!("{} {}", if note.provisional { "unchecked claim" } else { "said" }, time(at))),
-        match (note.offer_count, note.state) {
-            (0, State::Expired) => Some("never offered".into()),
-            (0, _) | (_, State::Surfaced) => None,
-            (offers, _) => Some(format!("{offers} of {} offers used", budgets.offer_cap)),
-        },
-        note.series_key.as_ref().map(|key| format!("series {key}")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use backchannel_schema::Stamp;
+pub use backchannel_text::short_session;
 use backchannel_text::{plain, width};
 use chrono::Datelike;
 
@@ -46,17 +47,6 @@ pub fn short_path(path: &std::path::Path) -> String {
     let inside =
         std::env::home_dir().filter(|home| home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok());
     plain(&inside.map_or(path.into(), |rest| std::path::Path::new("~").join(rest)).to_string_lossy()).into()
-}
-
-/// Enough of a session's id to tell it from others and to pass to `--session`.
-pub fn short_session(session: &str) -> &str {
-    match session.as_bytes() {
-        // A version 7 UUID starts with the time, so its first group is the same for a whole minute.
-        [.., b'-', _, _, _, _, _, _, _, _, _, _, _, _] if session.len() == 36 && session.is_ascii() => {
-            &session[..if &session[14..15] == "7" { 13 } else { 8 }]
-        }
-        _ => session,
-    }
 }
 
 impl Terminal {

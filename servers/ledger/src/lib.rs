@@ -17,6 +17,7 @@ pub mod recall;
 pub mod retractions;
 pub mod sharing;
 pub mod signatures;
+mod telling;
 mod tools;
 pub mod words;
 

@@ -4,7 +4,7 @@ use backchannel_schema::Stamp;
 use chrono::Datelike;
 
 use crate::messages::Message;
-use crate::notes::Note;
+use crate::notes::{Budgets, Note, State};
 use crate::receipts::MOST_COUNTED;
 
 /// A text with fewer letters could be in a reply by chance, so it counts only beside its provenance.
@@ -100,6 +100,25 @@ fn essence(text: &str, symbols: bool) -> String {
     let text = text.replace("&lt;", "<").replace("&gt;", ">");
     let counts = |c: &char| if symbols { !c.is_whitespace() && *c != '>' } else { c.is_alphanumeric() };
     text.chars().filter(counts).flat_map(char::to_lowercase).collect()
+}
+
+/// Where and when a note was written, and what has become of it.
+pub fn story(note: &Note, budgets: Budgets, now: Stamp, time: impl Fn(Stamp) -> String) -> String {
+    let pending = matches!(note.state, State::Queued | State::Offered);
+    let parts = [
+        note.project.clone(),
+        Some(format!("written {}", time(note.written))),
+        (pending && note.not_before > now).then(|| format!("held until {}", time(note.not_before))),
+        pending.then(|| format!("expires {}", time(note.expires))),
+        note.surfaced.map(|at| format!("{} {}", if note.provisional { "unchecked claim" } else { "said" }, time(at))),
+        match (note.offer_count, note.state) {
+            (0, State::Expired) => Some("never offered".into()),
+            (0, _) | (_, State::Surfaced) => None,
+            (offers, _) => Some(format!("{offers} of {} offers used", budgets.offer_cap)),
+        },
+        note.series_key.as_ref().map(|key| format!("series {key}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 #[cfg(test)]

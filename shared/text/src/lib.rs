@@ -76,6 +76,17 @@ fn steers(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Enough of a session's id to tell it from others and to pass to `--session`.
+pub fn short_session(session: &str) -> &str {
+    match session.as_bytes() {
+        // A version 7 UUID starts with the time, so its first group is the same for a whole minute.
+        [.., b'-', _, _, _, _, _, _, _, _, _, _, _, _] if session.len() == 36 && session.is_ascii() => {
+            &session[..if &session[14..15] == "7" { 13 } else { 8 }]
+        }
+        _ => session,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
