@@ -64,12 +64,18 @@ function interrupt() {
   visit = new AbortController();
 }
 
+/** The element that the address's fragment names. */
+function anchored() {
+  const name = new URLSearchParams(`id=${location.hash.slice(1)}`).get("id");
+  return name ? document.getElementById(name) : null;
+}
+
 /** Shows the page of the address bar. */
 async function show() {
   interrupt();
   const address = location.pathname + location.search;
   const fresh = await load(address);
-  const focused = document.activeElement?.id;
+  const focused = document.activeElement?.closest("main form") && document.activeElement.id;
   shown = address;
   Object.assign(updater, usual);
   app.replaceChildren(fresh);
@@ -77,7 +83,7 @@ async function show() {
   (next instanceof HTMLElement ? next : app.querySelector("main"))?.focus({ preventScroll: true });
   scrollTo(0, history.state?.scroll ?? 0);
   if (!history.state) {
-    (document.getElementById(location.hash.slice(1)) ?? app.querySelector(".marked"))?.scrollIntoView();
+    (anchored() ?? app.querySelector(".marked"))?.scrollIntoView();
   }
   drawn(true);
   follow(false);
@@ -120,8 +126,9 @@ export function refresh() {
 
 /** @param {string} address */
 export function go(address) {
-  history.replaceState({ scroll: scrollY }, "");
-  history.pushState(null, "", address);
+  const isElsewhere = new URL(address, location.href).href !== location.href;
+  history.replaceState(isElsewhere ? { scroll: scrollY } : null, "");
+  if (isElsewhere) history.pushState(null, "", address);
   return show().catch(report);
 }
 

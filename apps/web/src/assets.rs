@@ -20,8 +20,19 @@ macro_rules! compiled_in {
     ($($name:literal),+) => { &[$(Asset { name: $name, text: include_str!(concat!("../assets/", $name)) }),+] };
 }
 
-const OWN: &[Asset] =
-    compiled_in!["tokens.css", "frame.css", "widgets.css", "icon.svg", "console.js", "session.js", "morph.js"];
+const OWN: &[Asset] = compiled_in![
+    "tokens.css",
+    "frame.css",
+    "widgets.css",
+    "pages.css",
+    "chat.css",
+    "icon.svg",
+    "console.js",
+    "session.js",
+    "morph.js",
+    "chat.js",
+    "keys.js"
+];
 
 fn all() -> impl Iterator<Item = &'static Asset> {
     OWN.iter().chain(desk::ASSETS)

@@ -1,8 +1,10 @@
 //! What every page works with.
 
+use backchannel_brane_memory::Memory;
 use backchannel_brane_server::Brane;
+use backchannel_brane_server::narratives::{self, Narrative};
 use backchannel_schema::databases::LEDGER;
-use backchannel_schema::{Config, Home, Store};
+use backchannel_schema::{Config, Home, Result, Store};
 
 use crate::access::Access;
 use crate::live::Live;
@@ -11,13 +13,26 @@ pub struct Console {
     pub home: Home,
     pub ledger: Store,
     pub brane: Brane,
+    pub memory: Memory,
     pub access: Access,
     pub(crate) live: Live,
 }
 
 impl Console {
     pub(crate) fn new(home: Home, access: Access) -> Self {
-        Self { ledger: Store::new(&home, &LEDGER), brane: Brane::new(&home), home, access, live: Live::default() }
+        Self {
+            ledger: Store::new(&home, &LEDGER),
+            brane: Brane::new(&home),
+            memory: Memory::new(&home),
+            home,
+            access,
+            live: Live::default(),
+        }
+    }
+
+    /// The narrative that an address names.
+    pub fn narrative(&self, nid: &str) -> Result<Narrative> {
+        self.brane.store.read(|db| narratives::named(db, "nid", nid))
     }
 
     pub fn config(&self) -> Config {

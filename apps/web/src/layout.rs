@@ -1,13 +1,14 @@
 //! The frame around every page.
 
 use axum::response::{Html, IntoResponse, Response};
+use backchannel_schema::Error;
 use maud::{Markup, html};
 
 use crate::console::Console;
 use crate::guard::WATCHING_ONLY;
 use crate::live::{self, Editions, Topic};
 use crate::routing::Answer;
-use crate::widgets::icon;
+use crate::widgets::{empty, icon};
 
 /// An entry of the navigation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,21 +49,29 @@ pub struct Page {
 
 impl Answer for Page {
     fn respond(self, console: &Console, begun: Editions) -> Response {
-        let page = html! {
-            a.skip href="#main" { "Skip to the page" }
-            nav.rail aria-label="Sections" {
-                a.brand href="/" { img src="/assets/icon.svg" alt=""; span { "Backchannel" } }
-                @for (section, name, address, key, shape) in NAVIGATION {
-                    a href=(address) data-key=(key) title={ (name) " (g then " (key) ")" }
-                        aria-current=[(section == self.section).then_some("page")] { (icon(shape)) span { (name) } }
-                }
-            }
-            main #main tabindex="-1" data-title={ (self.title) " · Backchannel" }
-                data-live=[(!self.live.is_empty()).then(|| live::query(self.live, begun))] {
-                @if !console.access.is_person { p.callout.warn { (WATCHING_ONLY) } }
-                (self.body)
-            }
-        };
-        Html(page.into_string()).into_response()
+        let live = (!self.live.is_empty()).then(|| live::query(self.live, begun));
+        frame(console, Some(self.section), &self.title, live, self.body)
     }
+
+    fn failure(error: &Error, console: &Console) -> Response {
+        frame(console, None, "Not shown", None, empty("This cannot be shown", html! { (error) }))
+    }
+}
+
+fn frame(console: &Console, current: Option<Section>, title: &str, live: Option<String>, body: Markup) -> Response {
+    let page = html! {
+        a.skip href="#main" { "Skip to the page" }
+        nav.rail aria-label="Sections" {
+            a.brand href="/" { img src="/assets/icon.svg" alt=""; span { "Backchannel" } }
+            @for (section, name, address, key, shape) in NAVIGATION {
+                a href=(address) data-key=(key) title={ (name) " (g then " (key) ")" }
+                    aria-current=[(Some(section) == current).then_some("page")] { (icon(shape)) span { (name) } }
+            }
+        }
+        main #main tabindex="-1" data-title={ (title) " · Backchannel" } data-live=[live] {
+            @if !console.access.is_person { p.callout.warn { (WATCHING_ONLY) } }
+            (body)
+        }
+    };
+    Html(page.into_string()).into_response()
 }

@@ -9,13 +9,16 @@
 //! `export` writes narratives as files, and needs no server.
 
 pub mod access;
+pub mod addresses;
 pub mod assets;
 pub mod console;
 mod desk;
 mod export;
+mod fold;
 mod guard;
 pub mod layout;
 pub mod live;
+mod markdown;
 mod pages;
 pub mod routing;
 mod server;

@@ -1,9 +1,11 @@
 //! Plain functions as routes: `fn(&Console, Args) -> Result<impl Answer>`, run where they may block.
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{RawPathParams, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
@@ -11,6 +13,7 @@ use axum::routing::MethodRouter;
 use backchannel_schema::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio_util::io::ReaderStream;
 
 use crate::console::Console;
 use crate::live::Editions;
@@ -25,6 +28,11 @@ pub struct Nothing {}
 pub trait Answer: 'static {
     /// `begun` is how things stood before the route read anything.
     fn respond(self, console: &Console, begun: Editions) -> Response;
+
+    /// What is sent in its place.
+    fn failure(error: &Error, _: &Console) -> Response {
+        error.to_string().into_response()
+    }
 }
 
 /// A route that reads. Its arguments are the parameters of its path and its query.
@@ -41,7 +49,7 @@ pub fn post<A: DeserializeOwned + 'static>(act: fn(&Console, A) -> Result<Done>)
     })
 }
 
-/// Runs `work` off the thread that serves. An error is sent as text, which the script shows.
+/// Runs `work` off the thread that serves.
 pub async fn answer<R: Answer>(
     console: Arc<Console>,
     work: impl FnOnce(&Console) -> Result<R> + Send + 'static,
@@ -49,8 +57,8 @@ pub async fn answer<R: Answer>(
     let begun = console.live.editions();
     let respond = move || match work(&console) {
         Ok(answer) => answer.respond(&console, begun),
-        Err(Error::Refused(reason)) => (StatusCode::BAD_REQUEST, reason).into_response(),
-        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+        Err(error @ Error::Refused(_)) => (StatusCode::BAD_REQUEST, R::failure(&error, &console)).into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, R::failure(&error, &console)).into_response(),
     };
     let outcome = tokio::task::spawn_blocking(respond).await;
     outcome.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response())
@@ -79,6 +87,10 @@ impl Done {
     pub fn say(notice: impl Into<String>) -> Self {
         Self { notice: Some(notice.into()), go: None }
     }
+
+    pub fn then_go(self, address: String) -> Self {
+        Self { go: Some(address), ..self }
+    }
 }
 
 impl Answer for Done {
@@ -95,13 +107,30 @@ pub struct Raw {
 
 impl Answer for Raw {
     fn respond(self, _: &Console, _: Editions) -> Response {
-        let kind = mime_guess::from_path(&self.name).first_or_octet_stream();
-        let charset = if kind.type_() == "text" { "; charset=utf-8" } else { "" };
-        // A sandboxed frame has no origin, so even its own files are another's to it. The pass is the proof.
-        let headers =
-            [(header::CONTENT_TYPE, format!("{kind}{charset}")), (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".into())];
-        (headers, self.bytes).into_response()
+        typed(Path::new(&self.name), self.bytes.into())
     }
+}
+
+/// The same, of any size.
+pub struct OnDisk(pub PathBuf);
+
+impl Answer for OnDisk {
+    fn respond(self, _: &Console, _: Editions) -> Response {
+        // Opening a named pipe would wait for ever.
+        let Some(file) = self.0.is_file().then(|| File::open(&self.0).ok()).flatten() else {
+            return (StatusCode::NOT_FOUND, "This file is gone, or cannot be read.").into_response();
+        };
+        typed(&self.0, Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 18)))
+    }
+}
+
+fn typed(name: &Path, body: Body) -> Response {
+    let kind = mime_guess::from_path(name).first_or_octet_stream();
+    let charset = if kind.type_() == "text" { "; charset=utf-8" } else { "" };
+    // A sandboxed frame has no origin, so even its own files are another's to it. The pass is the proof.
+    let headers =
+        [(header::CONTENT_TYPE, format!("{kind}{charset}")), (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".into())];
+    (headers, body).into_response()
 }
 
 impl Answer for Response {

@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use axum::http::StatusCode;
 use axum::serve::ListenerExt;
 use axum::{middleware, routing};
 use backchannel_schema::Home;
@@ -48,6 +49,7 @@ pub fn run(args: Args) -> Result<()> {
         .merge(desk::routes())
         .route("/assets/{*name}", routing::get(assets::serve))
         .route("/changes", routing::get(live::changes))
+        .fallback(|| async { (StatusCode::NOT_FOUND, "There is no such page.") })
         .layer(middleware::from_fn_with_state(console.clone(), guard::guard))
         .with_state(console);
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {

@@ -1,0 +1,140 @@
+// The chat: adds events as they come and as the person scrolls, and makes the composer quick to use.
+
+import { go, load, report, updater } from "./console.js";
+import { morph } from "./morph.js";
+
+/** What the person has typed and not sent, by narrative. */
+const drafts = new Map();
+let isAtEnd = true;
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ */
+function part(selector, within = document) {
+  return /** @type {HTMLElement?} */ (within.querySelector(`#chat > ${selector}`));
+}
+
+const field = () => /** @type {HTMLTextAreaElement?} */ (part("#composer #text"));
+const picker = () => /** @type {HTMLInputElement?} */ (part("#composer #file"));
+const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+
+const ends = new IntersectionObserver(
+  (seen) => {
+    for (const { isIntersecting, target } of seen) if (isIntersecting) extend(target).catch(report);
+  },
+  { rootMargin: "400px" },
+);
+
+// New events and late pictures both make the list grow.
+const growth = new ResizeObserver(() => isAtEnd && part("#events") && toEnd());
+
+/**
+ * Replaces the link "Earlier" or "Later" with the events that it leads to.
+ * @param {Element} link
+ */
+async function extend(link) {
+  ends.unobserve(link);
+  try {
+    add(await load(link.getAttribute("href") ?? ""), link.id === "earlier" ? "earlier" : "later");
+  } catch (error) {
+    if (link.isConnected) setTimeout(() => ends.observe(link), 1000);
+    throw error;
+  }
+}
+
+/**
+ * @param {DocumentFragment} fresh
+ * @param {"earlier" | "later"} end
+ */
+function add(fresh, end) {
+  const [events, arrived, link] = [part("#events"), part("#events", fresh), part(`#${end}`, fresh)];
+  if (!events || !arrived) return;
+  const news = [...arrived.children].filter((event) => !events.children.namedItem(event.id));
+  const fixed = events.firstElementChild;
+  const before = fixed?.getBoundingClientRect().top ?? 0;
+  part(`#${end}`)?.remove();
+  if (end === "earlier") events.prepend(...news);
+  else events.append(...news);
+  if (link) {
+    events.insertAdjacentElement(end === "earlier" ? "beforebegin" : "afterend", link);
+    ends.observe(link);
+  }
+  scrollBy(0, (fixed?.getBoundingClientRect().top ?? 0) - before);
+  if (isAtEnd) toEnd();
+}
+
+/** @param {DocumentFragment} fresh */
+function catchUp(fresh) {
+  document.querySelector("main")?.setAttribute("data-live", fresh.querySelector("main")?.dataset.live ?? "");
+  for (const selector of ["#masthead", "#composer #presence"]) {
+    const [old, now] = [part(selector), part(selector, fresh)];
+    if (old && now) morph(old, now);
+  }
+  if (!part("#later")) add(fresh, "later");
+}
+
+document.addEventListener("drawn", (event) => {
+  if (!(event instanceof CustomEvent && event.detail)) return;
+  ends.disconnect();
+  growth.disconnect();
+  const [events, text] = [part("#events"), field()];
+  if (!events || !text) return;
+  const address = events.parentElement?.dataset.address;
+  const last = () => (part("#later") ? Number.MAX_SAFE_INTEGER : part("#events > :last-child")?.dataset.seq);
+  updater.address = () => `${address}?after=${last() ?? 0}`;
+  updater.draw = catchUp;
+  text.value = drafts.get(location.pathname) ?? "";
+  isAtEnd = !location.search;
+  if (isAtEnd) toEnd();
+  if (isAtEnd && matchMedia("(pointer: fine)").matches) text.focus({ preventScroll: true });
+  growth.observe(events);
+  for (const link of [part("#earlier"), part("#later")]) if (link) ends.observe(link);
+});
+
+addEventListener("scroll", () => {
+  isAtEnd = !!part("#events") && !part("#later") && document.documentElement.scrollHeight - scrollY - innerHeight < 80;
+});
+
+function listAttached() {
+  part("#composer #attached")?.replaceChildren([...(picker()?.files ?? [])].map((file) => file.name).join(", "));
+}
+
+/**
+ * @param {Event} event
+ * @param {DataTransfer?} brought
+ */
+function attach(event, brought) {
+  const [input, all] = [picker(), new DataTransfer()];
+  if (!input || !brought?.files.length) return;
+  event.preventDefault();
+  for (const file of [...(input.files ?? []), ...brought.files]) all.items.add(file);
+  input.files = all.files;
+  listAttached();
+}
+
+document.addEventListener("paste", (event) => attach(event, event.clipboardData));
+document.addEventListener("drop", (event) => attach(event, event.dataTransfer));
+document.addEventListener("dragover", (event) => {
+  if (picker()) event.preventDefault();
+});
+document.addEventListener("input", ({ target }) => {
+  if (target === picker()) listAttached();
+  if (target === field()) drafts.set(location.pathname, field()?.value);
+});
+
+document.addEventListener("keydown", (event) => {
+  const sends =
+    event.key === "Enter" && !event.shiftKey && !event.isComposing && !matchMedia("(pointer: coarse)").matches;
+  if (!sends || event.target !== field()) return;
+  event.preventDefault();
+  if (field()?.value.trim() || picker()?.files?.length) field()?.form?.requestSubmit();
+});
+
+// The form is reset once its message has been stored.
+document.addEventListener("reset", ({ target }) => {
+  if (target !== part("#composer")) return;
+  drafts.delete(location.pathname);
+  isAtEnd = true;
+  if (part("#later")) go(location.pathname);
+});

@@ -1,0 +1,107 @@
+//! One search over narratives, the ledger and wikis.
+
+use backchannel_brane_memory::search::{Found, Request};
+use backchannel_schema::standing::Status;
+use backchannel_schema::{Result, Stamp};
+use backchannel_text::{clip, one_line};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use crate::access::segment;
+use crate::addresses;
+use crate::console::Console;
+use crate::layout::{Page, Section};
+use crate::routing::{Routes, get};
+use crate::widgets::{ago, empty, heading, select};
+
+const RESULTS: usize = 30;
+
+pub fn routes() -> Routes {
+    Routes::new().route("/search", get(show))
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    q: Option<String>,
+    author: Option<String>,
+    since: Option<String>,
+}
+
+fn search(console: &Console, query: &str, asked: &Asked, now: Stamp) -> Result<Found> {
+    let request = Request {
+        query,
+        limit: RESULTS,
+        branes: &["all".into()],
+        author: asked.author.as_deref(),
+        since: asked.since.as_deref().map(|text| Stamp::parse_since("since", text, now)).transpose()?,
+        ..Request::default()
+    };
+    console.memory.search(&request, &console.config(), now)
+}
+
+fn show(console: &Console, asked: Asked) -> Result<Page> {
+    let now = Stamp::now();
+    let query = asked.q.as_deref().filter(|query| !query.trim().is_empty());
+    let body = html! {
+        (heading("Search", "All that your agents have told, their ledger and their wikis.", html! {}))
+        form.filters role="search" action="/search" {
+            input #q .grow type="search" name="q" value=[query] aria-label="Words or a question"
+                placeholder="Words or a question" autofocus;
+            (select("author", "Anyone", &["human", "agent"], asked.author.as_deref()))
+            input #since name="since" value=[&asked.since] aria-label="Since" placeholder="Since: 2d, a date";
+            button.primary { "Search" }
+        }
+        @match query.map(|query| search(console, query, &asked, now)) {
+            None => (empty("Ask in your own words", html! { "A phrase in quotation marks must appear as written." })),
+            Some(Err(error)) => p.callout.bad { (error) },
+            Some(Ok(found)) => (results(&found, now)),
+        }
+    };
+    Ok(Page { section: Section::Search, title: clip(query.unwrap_or("Search"), 60).into(), live: &[], body })
+}
+
+fn results(found: &Found, now: Stamp) -> Markup {
+    let events = found.results.iter().map(|hit| {
+        html! {
+            a href=(addresses::chat(&hit.narrative_id, Some(hit.seq))) {
+                p { (hit.content) }
+                p.meta {
+                    code { (hit.narrative_id) ":" (hit.seq) }
+                    @for fact in [&hit.title, &hit.author, &hit.brane_id].into_iter().flatten() { span { (fact) } }
+                    (ago(hit.time, now))
+                }
+            }
+        }
+    });
+    let entries = found.ledger.iter().map(|hit| {
+        html! {
+            a href=(addresses::entry(hit.id)) {
+                p { @if hit.status == Some(Status::Retracted) { s { (hit.content) } } @else { (hit.content) } }
+                p.meta {
+                    code { "#" (hit.id) } span { (hit.channel) }
+                    @if let Some(project) = &hit.project { span { (project) } }
+                    (ago(hit.time, now))
+                    @if let Some(status) = hit.status { span.badge.bad { (status) } }
+                }
+            }
+        }
+    });
+    let sections = found.wiki.iter().map(|hit| {
+        html! {
+            a href={ (addresses::wiki(&hit.source, &hit.slug)) "#" (segment(&hit.anchor)) } {
+                p { (clip(&one_line(&hit.content), 240)) }
+                p.meta { code { (hit.citation) } span { (hit.source) } }
+            }
+        }
+    });
+    let lists: [(_, Vec<_>); 3] =
+        [("Narratives", events.collect()), ("Ledger", entries.collect()), ("Wikis", sections.collect())];
+    html! {
+        @if lists.iter().all(|(_, hits)| hits.is_empty()) { (empty("Nothing found", html! { "Try fewer words, or others." })) }
+        @for (title, hits) in lists.iter().filter(|(_, hits)| !hits.is_empty()) {
+            h2.label { (title) }
+            div.panel.rows { @for hit in hits { (hit) } }
+        }
+        @if let Some(note) = &found.note { p.meta.more { (note) } }
+    }
+}
