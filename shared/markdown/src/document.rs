@@ -32,7 +32,7 @@ impl<'a> Document<'a> {
 
     /// Each `@handle` in the prose, without its `@`, once and in order. It may name nobody.
     pub fn mentions(&self) -> Vec<String> {
-        crate::mentions::find(&self.events)
+        crate::references::mentions(&self.events)
     }
 
     /// The first things that will not render as written.
@@ -42,8 +42,11 @@ impl<'a> Document<'a> {
 }
 
 pub(crate) fn parse(source: &str) -> impl Iterator<Item = Located<'_>> {
-    let gfm =
-        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
+    let gfm = Options::ENABLE_TABLES
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_GFM;
     Parser::new_ext(source, gfm).into_offset_iter()
 }
 

@@ -7,12 +7,18 @@
 //! Math is found by `delimiters` rather than by the parser, which knows neither `\(…\)` nor that `$10k–$500k` is money.
 //! KaTeX judges each formula (`tex`), and merman each flowchart (`diagrams`). Nothing here does I/O.
 
+mod anchors;
 mod delimiters;
 mod diagrams;
 mod document;
-mod mentions;
+mod fences;
+mod references;
 mod tex;
 mod warnings;
 
+pub use anchors::{Anchors, anchor_of};
 pub use document::Document;
+pub use fences::{Fence, Treatment};
+pub use references::{Reference, references};
+pub use tex::typeset;
 pub use warnings::{Kind, MOST_WARNINGS, Warning};

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use backchannel_text::{clip, one_line};
-use pulldown_cmark::{CodeBlockKind, Event, Tag};
+use pulldown_cmark::{Event, Tag};
 use serde::Serialize;
 
 use crate::document::Located;
+use crate::fences::{Fence, Treatment};
 use crate::{diagrams, tex};
 
 pub const MOST_WARNINGS: usize = 10;
@@ -49,7 +50,9 @@ pub(crate) fn find(source: &str, events: &[Located], strays: &[Fault]) -> Vec<Wa
     let found = events.iter().enumerate().flat_map(|(index, (event, range))| match event {
         Event::InlineMath(math) => Vec::from_iter(formula(source, range, math, false)),
         Event::DisplayMath(math) => Vec::from_iter(formula(source, range, math, true)),
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => fence(source, range, info, &events[index + 1..]),
+        Event::Start(Tag::CodeBlock(kind)) => {
+            fence(source, range, Fence::read(source, range, kind, &events[index + 1..]))
+        }
         _ => Vec::new(),
     });
     warnings.extend(found.take(MOST_WARNINGS));
@@ -80,31 +83,23 @@ pub(crate) fn rest_of_line(source: &str, at: usize) -> String {
 }
 
 fn formula(source: &str, range: &Range<usize>, math: &str, display: bool) -> Option<Warning> {
-    let message = tex::render(math, display).err()?;
+    let message = tex::typeset(math, display).err()?;
     let fallback = clip(source[range.clone()].trim_end(), 160).into_owned();
     Some(Fault { kind: Kind::MathParseError, at: range.start, message, fallback }.within(source, 0))
 }
 
-/// `following` are the events after the one that opens the fence.
-fn fence(source: &str, range: &Range<usize>, info: &str, following: &[Located]) -> Vec<Warning> {
-    let mut code = String::new();
-    let mut code_end = source[range.clone()].find('\n').map_or(range.end, |newline| range.start + newline);
-    for (event, range) in following {
-        let Event::Text(text) = event else { break };
-        code.push_str(text);
-        code_end = range.end;
-    }
-    if !source[code_end.min(range.end)..range.end].contains(['`', '~']) {
-        let message = "This fence is never closed, so all that follows it is shown as code.".to_owned();
-        let fallback = rest_of_line(source, range.start);
-        return vec![Fault { kind: Kind::FenceUnclosed, at: range.start, message, fallback }.within(source, 0)];
-    }
-    match info.split_whitespace().next().map(str::to_ascii_lowercase).as_deref() {
-        Some("math") => Vec::from_iter(formula(source, range, &code, true)),
-        Some("mermaid") => {
+fn fence(source: &str, range: &Range<usize>, Fence { treatment, code, .. }: Fence) -> Vec<Warning> {
+    match treatment {
+        Treatment::Listing => Vec::new(),
+        Treatment::Math => Vec::from_iter(formula(source, range, &code, true)),
+        Treatment::Diagram => {
             let faults = diagrams::check(&code).into_iter();
             faults.map(|fault| fault.within(&code, line_of(source, range.start))).collect()
         }
-        _ => Vec::new(),
+        Treatment::Unclosed => {
+            let message = "This fence is never closed, so all that follows it is shown as code.".to_owned();
+            let fallback = rest_of_line(source, range.start);
+            vec![Fault { kind: Kind::FenceUnclosed, at: range.start, message, fallback }.within(source, 0)]
+        }
     }
 }
