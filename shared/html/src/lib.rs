@@ -9,6 +9,7 @@
 //! It needs [`style_sheet`], and a content policy that allows `style` attributes and `data:` fonts. There is no I/O.
 
 mod code;
+mod diagram;
 mod escape;
 mod links;
 mod raw;

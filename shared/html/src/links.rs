@@ -1,11 +1,11 @@
 //! Where links lead.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use backchannel_markdown::{Reference, anchor_of};
 use percent_encoding::percent_decode_str;
 
-use crate::escape::Escaped;
+use crate::escape::{Escaped, put};
 
 /// The addresses of one surface. Each method gives an `href` or a `src`, or `None` to leave the words as text.
 pub trait Links {
@@ -119,6 +119,17 @@ impl Link {
             Reference::Citation { nid, seq } => Some(Self { href: links.narrative(nid, seq)?, class: "citation" }),
             Reference::Protocol(name) => Some(Self { href: links.protocol(name)?, class: "protocol" }),
         }
+    }
+
+    /// Writes `text` with these parts of it as links.
+    pub fn weave(out: &mut String, text: &str, parts: impl Iterator<Item = (Range<usize>, Self)>) {
+        let mut done = 0;
+        for (range, link) in parts {
+            let (lead, words) = (Escaped(&text[done..range.start]), Escaped(&text[range.clone()]));
+            put!(out, "{lead}<a{}>{words}</a>", link.attributes());
+            done = range.end;
+        }
+        put!(out, "{}", Escaped(&text[done..]));
     }
 
     /// For an `<a>`, each after a space.

@@ -6,10 +6,10 @@ use std::ops::Range;
 use backchannel_markdown::{Anchors, Document, Fence, Treatment, references, typeset};
 use pulldown_cmark::{Alignment, BlockQuoteKind, Event, LinkType, Tag, TagEnd};
 
-use crate::code;
 use crate::escape::{Escaped, put};
 use crate::links::{Link, Links, Relative};
 use crate::raw::{self, Piece, RawTag};
+use crate::{code, diagram};
 
 /// Elements nested deeper are left out, and their text is kept.
 const DEEPEST: usize = 100;
@@ -232,16 +232,12 @@ impl<'a> Writer<'a> {
     }
 
     fn prose(&mut self, text: &str, before: Option<char>) {
-        let mut done = 0;
-        if !self.in_link() {
-            for (range, reference) in references(text, before) {
-                let Some(link) = Link::of(reference, self.links) else { continue };
-                let (lead, words) = (Escaped(&text[done..range.start]), Escaped(&text[range.clone()]));
-                put!(self.out, "{lead}<a{}>{words}</a>", link.attributes());
-                done = range.end;
-            }
-        }
-        put!(self.out, "{}", Escaped(&text[done..]));
+        let found = (!self.in_link()).then(|| references(text, before)).into_iter().flatten();
+        Link::weave(
+            &mut self.out,
+            text,
+            found.filter_map(|(range, found)| Some((range, Link::of(found, self.links)?))),
+        );
         self.before = text.chars().next_back();
     }
 
@@ -280,7 +276,7 @@ impl<'a> Writer<'a> {
     fn fence(&mut self, Fence { treatment, language, code }: &Fence) {
         let drawn = match treatment {
             Treatment::Math => typeset(code, true).ok(),
-            Treatment::Diagram => None,
+            Treatment::Diagram => diagram::draw(code, self.links),
             Treatment::Listing | Treatment::Unclosed => None,
         };
         if let Some(html) = drawn {

@@ -5,13 +5,13 @@
 //! that a reader would see, and [`Document::warnings`] tells the writer what will not render as written.
 //!
 //! Math is found by `delimiters` rather than by the parser, which knows neither `\(…\)` nor that `$10k–$500k` is money.
-//! KaTeX judges each formula (`tex`), and merman each flowchart (`diagrams`). Nothing here does I/O.
+//! The HTML renderer calls [`typeset`] and [`flowchart::Flowchart::parse`] just as the warnings do. There is no I/O.
 
 mod anchors;
 mod delimiters;
-mod diagrams;
 mod document;
 mod fences;
+pub mod flowchart;
 mod references;
 mod tex;
 mod warnings;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::document::Located;
 use crate::fences::{Fence, Treatment};
-use crate::{diagrams, tex};
+use crate::{flowchart, tex};
 
 pub const MOST_WARNINGS: usize = 10;
 
@@ -93,7 +93,7 @@ fn fence(source: &str, range: &Range<usize>, Fence { treatment, code, .. }: Fenc
         Treatment::Listing => Vec::new(),
         Treatment::Math => Vec::from_iter(formula(source, range, &code, true)),
         Treatment::Diagram => {
-            let faults = diagrams::check(&code).into_iter();
+            let faults = flowchart::check(&code).into_iter();
             faults.map(|fault| fault.within(&code, line_of(source, range.start))).collect()
         }
         Treatment::Unclosed => {
