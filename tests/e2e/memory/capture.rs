@@ -68,4 +68,8 @@ fn only_what_a_person_may_be_quoted_on_is_captured() {
     world.configure("privacy.store_quotes", "false");
     agent.prompt("Private");
     assert_eq!(stored(&world), ["2 human_signal Mine", "3 narration Unsigned", "4 narration Signed"]);
+
+    world.configure("privacy.store_quotes", "true");
+    let echo = world.write("echo.jsonl", json!({ "id": "1", "type": "user", "content": blocked.block }).to_string());
+    assert_eq!(world.cli_json(&["absorb", "gemini", echo.to_str().unwrap()])["turns"], 0);
 }

@@ -16,6 +16,7 @@ fn pages_are_listed_with_their_source() {
     assert_eq!(column(&own["pages"], "slug"), ["deploys.md", "shared/terms.md"]);
     assert_eq!(column(&own["pages"], "description"), ["How we ship.", "Our words."]);
     assert_eq!(column(&own["ignored"], "reason"), ["not UTF-8 text; save it as UTF-8"]);
+    assert!(server.call("search_wiki", json!({ "query": "cafe" })).ok().contains("Files left out"));
     let all = server.call("list_wiki", json!({ "filter": "MEMORY.md" })).json();
     assert_eq!(
         (column(&all["sources"], "source"), column(&all["pages"], "source")),

@@ -61,8 +61,11 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     } else {
         print(app, &absorbed, args.dry_run)?
     }
-    if absorbed.damage.damaged > 0 && absorbed.turns + absorbed.known + absorbed.withheld == 0 && since.is_none() {
-        anyhow::bail!("nothing in {} could be read as {}; is that its source?", archive.path.display(), args.provider);
+    if absorbed.turns + absorbed.known + absorbed.withheld == 0 && since.is_none() {
+        let path = backchannel_text::one_line(&archive.path.to_string_lossy());
+        let doubt = format!("nothing in {path} reads as a conversation of {}; is that its source?", args.provider);
+        anyhow::ensure!(absorbed.damage.damaged == 0, doubt);
+        eprintln!("backchannel: {doubt}");
     }
     Ok(indexed?)
 }

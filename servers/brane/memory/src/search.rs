@@ -150,7 +150,7 @@ impl Memory {
             ledger: ledger.ok().flatten().unwrap_or_default(),
             wiki,
             other_branes: ranked.other_branes,
-            note: notes.into_iter().flatten().reduce(|all, note| format!("{all} {note}")),
+            note: one_note(notes),
         })
     }
 }
@@ -254,6 +254,10 @@ fn rank(
     ranked.entries = entries.filter(|hit| hit.strong || hits.len() < limit).map(located).collect::<Result<_>>()?;
     ranked.events = hits.into_iter().map(located).collect::<Result<_>>()?;
     Ok(ranked)
+}
+
+pub(crate) fn one_note(notes: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    notes.into_iter().flatten().reduce(|all, note| format!("{all} {note}"))
 }
 
 pub(crate) fn rounded(score: f32) -> f64 {

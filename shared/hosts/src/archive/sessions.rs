@@ -143,8 +143,10 @@ impl Session {
 
 /// What the person typed, out of what a host recorded as theirs.
 fn typed(mut text: String) -> String {
-    const NOT_TYPED: [&str; 7] = [
+    const NOT_TYPED: [&str; 8] = [
         OWN_PROMPT,
+        // Gemini records the reason for a blocked stop as a prompt.
+        "Backchannel stop check:",
         "<task-notification>",
         "<local-command-",
         "<bash-stdout>",

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::page::{Chunk, Page};
 use super::{Reach, Source};
-use crate::search::{MOST_RESULTS, rounded};
+use crate::search::{MOST_RESULTS, one_note, rounded};
 use crate::{Asked, Memory};
 
 /// How many sections come with the results of a search of narratives.
@@ -69,7 +69,9 @@ impl Memory {
         }
         let waiting =
             (unembedded > 0).then(|| format!("Sections not embedded yet, so found by keyword only: {unembedded}."));
-        Ok(WikiFound { results, note: self.follow_up(&asked, &sources, unembedded > 0).or(waiting) })
+        let ignored: usize = sources.iter().map(|source| source.wiki.ignored.len()).sum();
+        let ignored = (ignored > 0).then(|| format!("Files left out, which list_wiki names: {ignored}."));
+        Ok(WikiFound { results, note: one_note([self.follow_up(&asked, &sources, unembedded > 0), waiting, ignored]) })
     }
 
     /// The sections that are worth offering unasked, and whether any section lacks its vectors.

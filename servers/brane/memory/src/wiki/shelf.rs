@@ -100,8 +100,7 @@ impl Shelf {
 
 fn read(slug: &str, file: &PageFile) -> Result<Page, String> {
     let bytes = fs::read(&file.path).map_err(|error| error.to_string())?;
-    let text =
-        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or("not UTF-8 text; save it as UTF-8")?;
+    let text = String::from_utf8(bytes).map_err(|_| "not UTF-8 text; save it as UTF-8")?;
     let modified = file.modified.duration_since(SystemTime::UNIX_EPOCH).map(|since| since.as_millis() as i64);
     Ok(Page::parse(slug, &text, modified.ok()))
 }
