@@ -20,7 +20,6 @@ fn note(server: &mut Mcp) -> String {
 }
 
 #[test]
-#[ignore = "needs the feature `model`"]
 fn a_hub_that_stalls_holds_up_nothing() {
     let mut world = World::new();
     let hub = hub(&mut world);
@@ -36,7 +35,6 @@ fn a_hub_that_stalls_holds_up_nothing() {
 }
 
 #[test]
-#[ignore = "needs the feature `model`"]
 fn a_download_with_the_wrong_hash_is_thrown_away() {
     let mut world = World::new();
     let hub = hub(&mut world);

@@ -34,6 +34,15 @@ fn every_term_ranks_first_and_an_absent_word_empties_nothing() {
 }
 
 #[test]
+fn each_occurrence_of_a_common_word_counts_and_so_do_the_words_after_it() {
+    let world = World::new();
+    let turns: Vec<_> =
+        [("cache", 450), ("cache1", 200), ("cached", 1)].iter().flat_map(|&(word, n)| vec![word; n]).collect();
+    absorb_into(&world, "brane-work", &[conversation("t", LONG_AGO, &turns)]);
+    assert_eq!(search(&mut world.server("brane"), "cache")["other_branes"]["brane-work"], 651);
+}
+
+#[test]
 fn words_are_found_in_a_script_without_spaces() {
     let world = World::new();
     remember(&world, &["我们修复了数据库连接问题", "今天天气很好"]);

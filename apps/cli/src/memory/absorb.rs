@@ -56,6 +56,10 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     });
     drop(bar);
     let absorbed = absorbed?;
+    if !args.dry_run {
+        // Indexing may have kept the last commit from emptying the log, which each hook would then have to read.
+        Brane::new(home).store.jot(|_| Ok(()))?;
+    }
     if args.json {
         app.terminal.json(&absorbed)?
     } else {

@@ -10,8 +10,8 @@ use super::origins::{ENTRIES, EVENTS, Said, Table, Voice};
 use super::{Index, Mark, State, erasing};
 
 /// What one transaction takes from one table. A row counts as its text and this much more.
-const BATCH_BYTES: usize = 12 << 20;
-const ROW_BYTES: usize = 200;
+const BATCH_BYTES: usize = 8 << 20;
+const ROW_BYTES: usize = 300;
 
 /// What has happened since a [`State`].
 #[derive(Default, PartialEq)]
@@ -92,17 +92,22 @@ impl Index {
 }
 
 fn add_batch(tx: &Transaction, store: &Store, table: &Table, mark: &mut Mark) -> Result<()> {
-    let mut adding = Adding::new(tx);
-    let mut next: u32 = tx.query_row("SELECT coalesce(max(id) + 1, 0) FROM documents", [], |row| row.get(0))?;
-    let mut bytes = 0;
+    // The batch is read first: for as long as anyone reads, a busy writer can't empty its log.
+    let (mut batch, mut bytes) = (Vec::new(), 0);
     store.read(|db| {
         table.after(db, mark.id, |said| {
-            *mark = said.mark;
             bytes += said.text.len() + ROW_BYTES;
-            next += u32::from(adding.add(next, table.sign * said.mark.id, said)?);
-            Ok(bytes < BATCH_BYTES)
+            batch.push(said);
+            bytes < BATCH_BYTES
         })
-    })
+    })?;
+    let mut adding = Adding::new(tx);
+    let mut next: u32 = tx.query_row("SELECT coalesce(max(id) + 1, 0) FROM documents", [], |row| row.get(0))?;
+    for said in batch {
+        *mark = said.mark;
+        next += u32::from(adding.add(next, table.sign * said.mark.id, said)?);
+    }
+    Ok(())
 }
 
 /// Writes documents, with what one leaves that is of use to the next.

@@ -76,10 +76,10 @@ impl Table {
     }
 
     /// Visits the rows after `id` in order, for as long as `visit` says to go on.
-    pub fn after(&self, db: &Connection, id: i64, mut visit: impl FnMut(Said) -> Result<bool>) -> Result<()> {
+    pub fn after(&self, db: &Connection, id: i64, mut visit: impl FnMut(Said) -> bool) -> Result<()> {
         let mut select = db.prepare_cached(&format!("{} WHERE t.id > ? ORDER BY t.id", self.select))?;
         for said in select.query_map([id], Said::read)? {
-            if !visit(said?)? {
+            if !visit(said?) {
                 break;
             }
         }

@@ -90,6 +90,10 @@ fn bytes<'a>(row: &'a rusqlite::Row, column: usize) -> rusqlite::Result<&'a [u8]
     Ok(row.get_ref(column)?.as_bytes()?)
 }
 
+/// A scan of a range copies the word three times for each occurrence. Past this many of one word, a statement of its
+/// own is quicker.
+const COMMON: u32 = 200;
+
 /// The FTS5 table. Its own ranking is not used: it is slower, and knows nothing of neighbours or of forms of a word.
 pub(crate) struct Words<'a>(pub &'a Connection);
 
@@ -97,14 +101,31 @@ impl Postings for Words<'_> {
     type Error = Error;
 
     fn scan(&self, prefix: &str, whole: bool, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<()> {
-        let mut select =
+        let mut range =
             self.0.prepare_cached("SELECT term, doc, offset FROM occurrences WHERE term BETWEEN ? AND ?")?;
+        let mut rest_of_word =
+            self.0.prepare_cached("SELECT doc << 32 | offset FROM occurrences WHERE term = ? LIMIT -1 OFFSET ?")?;
         let last = if whole { prefix.to_owned() } else { format!("{prefix}{}", char::MAX) };
-        let mut rows = select.query([prefix, &last])?;
-        while let Some(row) = rows.next()? {
-            visit(bytes(row, 0)?, row.get(1)?, row.get(2)?);
+        let mut first = prefix.to_owned();
+        loop {
+            let (mut rows, mut word, mut count) = (range.query([&first, &last])?, Vec::new(), 0);
+            while count < COMMON {
+                let Some(row) = rows.next()? else { return Ok(()) };
+                if bytes(row, 0)? != word {
+                    (word, count) = (bytes(row, 0)?.to_vec(), 0);
+                }
+                visit(&word, row.get(1)?, row.get(2)?);
+                count += 1;
+            }
+            let word = String::from_utf8_lossy(&word);
+            let mut rows = rest_of_word.query((&word, COMMON))?;
+            while let Some(row) = rows.next()? {
+                let place: i64 = row.get(0)?;
+                visit(word.as_bytes(), (place >> 32) as u32, place as u32);
+            }
+            // No word holds a space, and all its letters sort after one.
+            first = format!("{word} ");
         }
-        Ok(())
     }
 
     fn holding(&self, phrase: &Phrase) -> Result<Vec<u32>> {

@@ -1,11 +1,7 @@
 //! The sentence model: where its [`files`] are, how they are [`download`]ed, and the [`network`] that they hold.
 
-#[cfg(not(feature = "model"))]
-mod absent;
-#[cfg(feature = "model")]
 mod download;
 pub(crate) mod files;
-#[cfg(feature = "model")]
 mod network;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,10 +11,7 @@ use backchannel_schema::Result;
 use backchannel_search::passages;
 use backchannel_search::vectors::{Probe, Vector};
 
-#[cfg(not(feature = "model"))]
-use self::absent::{self as download, Core, Network};
 use self::files::{Files, Version};
-#[cfg(feature = "model")]
 use self::network::{Core, Network};
 
 pub(crate) struct Model {
