@@ -1,5 +1,6 @@
 //! Parsing.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{CowStr, Event, Options, Parser};
@@ -32,12 +33,20 @@ impl<'a> Document<'a> {
 
     /// Each `@handle` in the prose, without its `@`, once and in order. It may name nobody.
     pub fn mentions(&self) -> Vec<String> {
-        crate::references::mentions(&self.events)
+        self.as_shown(|shown| crate::references::mentions(&shown.events))
     }
 
     /// The first things that will not render as written.
     pub fn warnings(&self) -> Vec<Warning> {
-        crate::warnings::find(self.source, &self.events, &self.strays)
+        self.as_shown(|shown| crate::warnings::find(shown.source, &shown.events, &shown.strays))
+    }
+
+    /// A reader gets the text without its control characters, so that is the text to judge. It has the same lines.
+    fn as_shown<T>(&self, judge: impl Fn(&Document) -> T) -> T {
+        match backchannel_text::plain(self.source) {
+            Cow::Borrowed(_) => judge(self),
+            Cow::Owned(shown) => judge(&Document::parse(&shown)),
+        }
     }
 }
 

@@ -109,6 +109,22 @@ fn a_sound_flowchart_is_silent() {
 }
 
 #[test]
+fn a_markdown_string_may_hold_code() {
+    for label in ["run `ls` first", "`ls`", "`a` and `Vec<T>`"] {
+        assert_warns(&mermaid(&format!("flowchart TD\nA[\"`{label}`\"] -- \"`{label}`\" --> B")), &[]);
+    }
+}
+
+#[test]
+fn a_macro_cannot_grow_without_end() {
+    let long = format!(r"$\def\a{{{}\a}}\a$", "x".repeat(9000));
+    for source in [r"$\def\a#1{\a{#1#1}}\a{x}$", &long, &format!("${}$", "x".repeat(10_001))] {
+        assert_eq!(Document::parse(source).warnings()[0].kind, Kind::MathParseError);
+    }
+    assert_warns(r"$\def\R{\mathbb{R}} \R^2$ and $\color{#123456} x$", &[]);
+}
+
+#[test]
 fn a_comparison_in_a_label_is_no_tag() {
     for line in ["A{i<n} --> B", "A(x<y) --> B", "A -->|x<y| B --> C", "A[x<y] --> B", "A[\"x<y\"] --> B"] {
         assert_warns(&mermaid(&format!("flowchart TD\n{line}")), &[]);

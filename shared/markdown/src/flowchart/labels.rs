@@ -7,8 +7,11 @@ use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
 
 use crate::document::parse;
 
-/// Stands for the `<` of a tag, which merman would drop or rewrite. One byte, so offsets hold.
-pub(super) const TAG: &str = "\x7f";
+// What stands in for a character while merman reads the source. Each is one byte, so offsets hold.
+/// The `<` of a tag, which it would drop or rewrite.
+const TAG: &str = "\x7f";
+/// A backtick inside a markdown string, which it would take for the string's end.
+const BACKTICK: &str = "\x01";
 
 /// Put before a line of a markdown string, so that `1.` or `#` there is text. It ends in punctuation, beside which
 /// emphasis opens as it does at the start of a line.
@@ -48,7 +51,20 @@ pub(super) struct Problem {
     pub advice: &'static str,
 }
 
-pub(super) fn hide_tags(source: &str) -> String {
+/// `source` as merman is to see it.
+pub(super) fn hide(source: &str) -> String {
+    let in_quotes = |piece: &str| match piece.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+        Some(inside) => format!("`{}`", inside.replace('`', BACKTICK)),
+        None => piece.to_owned(),
+    };
+    hide_tags(source).split('"').map(in_quotes).collect::<Vec<_>>().join("\"")
+}
+
+pub(super) fn restore(text: &str) -> String {
+    text.replace(TAG, "<").replace(BACKTICK, "`")
+}
+
+fn hide_tags(source: &str) -> String {
     let mut pieces = source.split('<');
     let mut hidden = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -64,7 +80,7 @@ pub(super) fn hide_tags(source: &str) -> String {
 pub(super) fn read(source: &str, is_markdown: bool, in_node: bool) -> (Label, Option<Problem>) {
     let mut reader = Reader::default();
     if is_markdown {
-        reader.markdown(&source.replace(TAG, "<"), in_node);
+        reader.markdown(&restore(source), in_node);
     } else {
         reader.plain(source);
     }
@@ -119,7 +135,7 @@ impl Reader {
             "s" => self.face.struck = opens,
             _ => {
                 let advice = "A label renders only <br/>, <b>, <i>, <code>, <u> and <s>. Other tags show as typed.";
-                self.note(&format!("{TAG}{inside}"), advice);
+                self.note(&format!("<{inside}"), advice);
                 self.text(&format!("<{inside}>"));
             }
         }

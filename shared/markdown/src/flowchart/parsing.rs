@@ -7,7 +7,7 @@ use merman_core::{Error, SemanticParser};
 use merman_model::families::flowchart::{FlowEdgeVisibility, FlowchartModel};
 use merman_model::{MermaidConfig, SemanticDiagramModel};
 
-use super::labels::{self, Label, TAG};
+use super::labels::{self, Label};
 use super::{Direction, Edge, Flowchart, Node, Shape, Style};
 use crate::warnings::{Fault, Kind, MOST_WARNINGS};
 
@@ -41,9 +41,8 @@ pub(crate) fn check(source: &str) -> Vec<Fault> {
 
 /// The chart, and the labels in it that show their markup.
 pub(super) fn read(source: &str) -> Result<(Flowchart, Vec<Fault>), Refusal> {
-    let source = labels::hide_tags(source);
-    let (model, title) = model(&source)?;
-    let mut builder = Builder { source: &source, model: &model, faults: Vec::new() };
+    let (model, title) = model(&labels::hide(source))?;
+    let mut builder = Builder { source, model: &model, faults: Vec::new() };
     let (nodes, index) = builder.nodes();
     let mut chart = Flowchart {
         title: builder.label(&title, &None, false),
@@ -88,7 +87,7 @@ fn model(source: &str) -> Result<(FlowchartModel, String), Refusal> {
             }
             Error::DiagramParse { diagram_type, diagnostic } if diagram_type.starts_with("flowchart") => {
                 let at = diagnostic.span().map_or(0, |span| span.start.min(source.trim_end().len()));
-                (Kind::DiagramParseError, at, diagnostic.message().replace(TAG, "<"))
+                (Kind::DiagramParseError, at, labels::restore(diagnostic.message()))
             }
             Error::UnsupportedDiagram { diagram_type } | Error::DiagramParse { diagram_type, .. } => {
                 other_type(&diagram_type)
@@ -169,10 +168,10 @@ impl<'a> Builder<'a> {
     fn label(&mut self, text: &str, kind: &Option<String>, in_node: bool) -> Label {
         let (label, problem) = labels::read(text, kind.as_deref() == Some("markdown"), in_node);
         if let Some(labels::Problem { markup, advice }) = problem {
-            let source = self.source;
-            let at = source.find(text).map(|at| at + text.find(&markup).unwrap_or(0)).or_else(|| source.find(&markup));
+            let (source, text) = (self.source, labels::restore(text));
+            let at = source.find(&text).map(|at| at + text.find(&markup).unwrap_or(0)).or_else(|| source.find(&markup));
             let at = source[..at.unwrap_or(0)].rfind('\n').map_or(0, |newline| newline + 1);
-            let fallback = clip(source[at..].lines().next().unwrap_or_default().trim(), 160).replace(TAG, "<");
+            let fallback = clip(source[at..].lines().next().unwrap_or_default().trim(), 160).into_owned();
             self.faults.push(Fault { kind: Kind::DiagramLabelLiteral, at, message: advice.to_owned(), fallback });
         }
         label
