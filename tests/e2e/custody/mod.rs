@@ -1,1 +1,4 @@
+//! `redact`, `backup` and `restore`.
 
+mod backups;
+mod redaction;

@@ -8,9 +8,9 @@ mod switch;
 use backchannel_schema::databases;
 use backchannel_testkit::World;
 
-const SERVERS: [&str; 8] = ["ledger", "charts", "messages", "brane", "mind", "desk", "dwelling", "claudio"];
+pub const SERVERS: [&str; 8] = ["ledger", "charts", "messages", "brane", "mind", "desk", "dwelling", "claudio"];
 
-fn switch_all_on(world: &World) {
+pub fn switch_all_on(world: &World) {
     for name in ["dwelling", "desk"] {
         std::fs::create_dir_all(world.home.join(name)).unwrap();
         world.configure(&format!("{name}.path"), world.home.join(name).to_str().unwrap());
@@ -22,7 +22,7 @@ fn switch_all_on(world: &World) {
 }
 
 /// SQLite's own check of each database that is there.
-fn assert_sound(world: &World) {
+pub fn assert_sound(world: &World) {
     for database in databases::ALL.iter().filter(|database| world.data.join(database.file).exists()) {
         let verdict: String =
             world.database(database.file).query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap();

@@ -56,7 +56,8 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
 
 /// `BACKCHANNEL_HOME` can name any folder, and a person's other files must not go with ours.
 fn is_data_directory(path: &Path) -> Result<bool> {
-    let others = ["renders", "payloads", "models", "protocols", "run", BACKUPS, failures::FILE, ".DS_Store"];
+    let others =
+        ["renders", "payloads", "models", "protocols", "run", "dwelling", "desk", BACKUPS, failures::FILE, ".DS_Store"];
     let ours = || databases::ALL.iter().map(|database| database.file).chain(others);
     for entry in std::fs::read_dir(path)? {
         let name = entry?.file_name();
