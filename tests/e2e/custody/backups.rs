@@ -32,7 +32,7 @@ fn a_backup_under_eight_writers_has_each_write_acknowledged_before_it_began() {
                 for text in (0..).map(|n| format!("w{writer}n{n}x")).take_while(|_| !done.load(Ordering::Relaxed)) {
                     match writer % 2 {
                         0 => server.call("express", idea(&text)).ok(),
-                        _ => server.call("narrate", json!({ "content": text, "wait": false })).ok(),
+                        _ => server.call("narrate", json!({ "say": text, "wait": false })).ok(),
                     };
                     acknowledged.lock().unwrap().push(text);
                 }
@@ -65,7 +65,7 @@ fn the_dwelling_the_desk_and_attachments_move_into_another_home() {
     write(&world.home.join("private"), "not ours");
     std::os::unix::fs::symlink(world.home.join("private"), world.home.join("desk/link")).unwrap();
     let attachment = world.write("a.txt", "attached");
-    client(&world).0.call("narrate", json!({ "content": "findable", "payloads": [attachment], "wait": false })).ok();
+    client(&world).0.call("narrate", json!({ "say": "findable", "payloads": [attachment], "wait": false })).ok();
     let file = back_up(&world);
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
     assert!(world.cli_error(&["backup", &file]).contains("exists already"));

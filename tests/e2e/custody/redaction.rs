@@ -41,7 +41,7 @@ fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     files.iter().for_each(|(name, bytes)| write(&world.temp.join(name), bytes));
     let payloads = files.map(|(name, _)| world.temp.join(name));
     let (mut brane, nid) = client(&world);
-    brane.call("narrate", json!({ "content": leak, "summary": leak, "payloads": payloads, "wait": false })).ok();
+    brane.call("narrate", json!({ "say": leak, "summary": leak, "payloads": payloads, "wait": false })).ok();
     assert!(brane.call("narrative_search", json!({ "query": SECRET })).ok().contains(&leak));
     world.agent(Host::Claude, "s").prompt(&leak);
     let backup = world.data.folder("backups").unwrap().join("format-1-backchannel.sqlite3");
@@ -88,7 +88,7 @@ fn an_id_blanks_its_row_and_the_copies_of_what_it_said() {
     }
     world.server("messages").call("post_note", json!({ "text": "pin 4711", "reason": "why 4711" })).ok();
     write(&world.temp.join("a.png"), "a picture of it");
-    brane.call("narrate", json!({ "content": "see this", "payloads": [world.temp.join("a.png")], "wait": false })).ok();
+    brane.call("narrate", json!({ "say": "see this", "payloads": [world.temp.join("a.png")], "wait": false })).ok();
 
     for id in ["1", "#3", "note:1", &format!("{nid}:2")] {
         world.cli(&["redact", id, "--yes"]);
