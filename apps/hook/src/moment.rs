@@ -1,6 +1,7 @@
 use backchannel_hosts::event::{Event, Kind, Start};
 use backchannel_hosts::origin::{self, Origin};
 use backchannel_hosts::{Caller, Process, transcript};
+use backchannel_overview::presence;
 use backchannel_schema::databases::LEDGER;
 use backchannel_schema::sessions::{self, Session};
 use backchannel_schema::turns::{self, Circumstances, Mark, NewTurn};
@@ -70,8 +71,18 @@ impl Moment {
             }),
             Kind::Stop { retry } => self.record_stop(retry),
             Kind::BeforeTool | Kind::AfterTool | Kind::Permission => self.record_tool(),
-            Kind::SessionEnd | Kind::Other => Ok(()),
+            Kind::SessionEnd => self.jot_if_recorded(|ledger| presence::leave(ledger, &self.caller)),
+            Kind::Other => Ok(()),
         }
+    }
+
+    /// Whether an objection raised now would block the stop. A turn is blocked only once.
+    pub fn may_block(&self) -> bool {
+        let is_first =
+            |turn| self.ledger.read(|ledger| turns::has_mark(ledger, turn, Mark::Blocked)).is_ok_and(|had| !had);
+        self.may_ask
+            && self.event.kind == (Kind::Stop { retry: false })
+            && self.caller.turn.as_ref().is_some_and(is_first)
     }
 
     fn leave_alone_if(&mut self, headless: bool) {
@@ -81,6 +92,7 @@ impl Moment {
     fn record_start(&self, start: Start) -> Result<()> {
         self.ledger.write(|ledger| {
             sessions::tidy(ledger, |process| Process::from(process).is_alive(), self.now)?;
+            presence::tidy(ledger, self.now)?;
             self.bind(ledger)?;
             self.update_session(ledger, |session| match start {
                 Start::Compact => session.compactions += 1,
@@ -146,6 +158,14 @@ impl Moment {
     fn record_tool(&mut self) -> Result<()> {
         let call_id = self.event.call_id().filter(|_| self.event.kind == Kind::BeforeTool).map(str::to_owned);
         self.find_turn()?;
+        let Self { event, now, .. } = &*self;
+        if event.kind == Kind::Permission {
+            self.jot_if_recorded(|ledger| presence::ask(ledger, event, *now))?;
+        } else if event.kind == Kind::AfterTool
+            && self.ledger.peek(|ledger| presence::is_stale(ledger, event))? == Some(true)
+        {
+            self.ledger.jot(|ledger| presence::carry_on(ledger, event, *now))?;
+        }
         let Some(call_id) = call_id else { return Ok(()) };
         let late = self.late_origin();
         self.ledger.jot(|ledger| {
@@ -160,7 +180,9 @@ impl Moment {
         self.find_turn()?;
         let late = self.late_origin();
         self.leave_alone_if(late == Some(Origin::Headless));
-        let Some(mut turn) = self.caller.turn.clone() else { return Ok(()) };
+        let Some(mut turn) = self.caller.turn.clone() else {
+            return self.jot_if_recorded(|ledger| presence::rest(ledger, self.caller.session(), self.now));
+        };
         if let Some((path, offset)) = self.event.transcript().zip(turn.circumstances.transcript_offset) {
             let earlier = transcript::replies_since(self.event.host, &path, offset as u64, &turn.prompt_id);
             self.replies = transcript::with_final_reply(earlier, self.event.final_reply().unwrap_or_default());
@@ -171,6 +193,7 @@ impl Moment {
             let by_person = if mistaken { ByPerson::No } else { late.map_or(ByPerson::Unknown, Origin::by_person) };
             turns::confirm(ledger, &mut turn, by_person, self.now)?;
             turns::mark(ledger, &turn, Mark::Stopped, self.now)?;
+            presence::rest(ledger, self.caller.session(), self.now)?;
             self.update_session(ledger, |session| session.scheduled = origin::scheduled_prompts(&self.event))
         })?;
         self.caller.turn = Some(turn);
@@ -188,7 +211,13 @@ impl Moment {
         Origin::confirmed(&self.event, self.caller.turn.as_ref().filter(|turn| turn.by_person == ByPerson::Unknown)?)
     }
 
+    /// An event that only changes what was recorded is no reason to create the ledger.
+    fn jot_if_recorded(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        if self.ledger.path().exists() { self.ledger.jot(|ledger| work(ledger)) } else { Ok(()) }
+    }
+
     fn bind(&self, ledger: &Connection) -> Result<()> {
+        presence::arrive(ledger, &self.config, &self.event, &self.caller, self.now)?;
         match self.caller.process.filter(|_| self.event.host.has_process_per_session()) {
             Some(process) => sessions::bind(ledger, process.key(), self.caller.session(), Source::Hook, self.now),
             None => Ok(()),

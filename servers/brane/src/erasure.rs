@@ -71,7 +71,7 @@ fn prune_batch(tx: &Transaction, home: &Home, cutoff: Millis, now: Millis) -> Re
             break;
         }
         if last_activity < cutoff && !active.contains(&nid) {
-            for table in ["sessions", "launches", "reservations"] {
+            for table in ["sessions", "launches", "reservations", "claimed"] {
                 tx.prepare_cached(&format!("DELETE FROM {table} WHERE narrative = ?"))?.execute([&nid])?;
             }
             tx.prepare_cached("DELETE FROM narratives WHERE id = ?")?.execute([&nid])?;

@@ -56,6 +56,10 @@ pub(crate) fn unnoticed(db: &Connection, nid: &Nid) -> Result<Vec<i64>> {
     .collect()
 }
 
+pub(crate) fn notice(tx: &Transaction, nid: &Nid, seq: i64, now: Millis) -> Result<()> {
+    tx.execute("UPDATE inbox SET noticed_at = ? WHERE narrative = ? AND seq = ?", params![now, nid, seq]).map(drop)
+}
+
 pub(crate) fn notice_all(tx: &Transaction, nid: &Nid, now: Millis) -> Result<()> {
     tx.execute("UPDATE inbox SET noticed_at = ? WHERE narrative = ? AND noticed_at IS NULL", params![now, nid])
         .map(drop)

@@ -8,7 +8,7 @@
 //!   in [`mentions`]. Importers append through [`events`], which tells nobody.
 //! - Reading: [`cursors`] say what is wanted, [`reading`] fills one capped page, and [`listening`] waits for one. What a
 //!   page handed over is recorded as a [`delivery`]. [`notices`] is the hook's way to tell an
-//!   agent that is not listening.
+//!   agent that is not listening, and [`relay`] shares that job with another feature's hook.
 //! - Agents: [`agents`] gives a session its narrative, [`launching`] starts hosts under [`tmux`], and [`activity`],
 //!   [`operator`] and [`reservations`] say who is doing what. [`protocols`] are the texts that they follow.
 //! - Forgetting: [`erasure`] is the only way that an event changes or goes, on the person's order.
@@ -36,6 +36,7 @@ pub mod payloads;
 pub mod post;
 pub mod protocols;
 pub mod reading;
+pub mod relay;
 pub mod reservations;
 pub mod seats;
 pub mod sessions;

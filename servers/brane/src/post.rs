@@ -64,6 +64,8 @@ pub struct Message<'a> {
     /// Post nothing if there would be a warning.
     pub strict: bool,
     pub ignore_mentions: bool,
+    /// See [`relay`](crate::relay).
+    pub relayed: bool,
 }
 
 #[derive(Debug)]
@@ -121,6 +123,9 @@ pub fn post(brane: &Brane, author: Author, message: Message, now: Millis) -> Res
         let seq = append_mentioning(tx, into, event, &mentioned)?;
         if kind != kind::NARRATION {
             inbox::put(tx, into, seq)?;
+        }
+        if message.relayed {
+            inbox::notice(tx, into, seq, now)?;
         }
         if author.is_person() {
             operator::note_signal(tx, now)?;

@@ -11,7 +11,7 @@ use crate::cursors::{Cursor, Range, Span};
 use crate::delivery::Delivery;
 use crate::events::{self, Event, Order};
 use crate::mentions::{self, Listing, Receipt};
-use crate::{Nid, inbox, narratives};
+use crate::{Nid, inbox, narratives, relay};
 
 pub const USUAL_LIMIT: usize = 100;
 pub const MOST_EVENTS: usize = 1000;
@@ -152,10 +152,13 @@ impl Filling<'_> {
     fn range(&mut self, db: &Connection, nid: &Nid, range: &Range) -> Result<(Vec<Shown>, i64)> {
         let order = if range.tail.is_some() { Order::NewestFirst } else { Order::OldestFirst };
         let (mut shown, mut next) = (Vec::new(), range.after);
+        let follows_own =
+            *nid == self.request.reader && range.after > 0 && range.before.is_none() && range.tail.is_none();
+        let told = if follows_own { relay::claimed(db, nid, range.after)? } else { Vec::new() };
         events::scan(db, nid, (range.after, range.before.unwrap_or(i64::MAX)), order, |event| {
             let seq = event.seq;
             let tail_is_full = range.tail == Some(shown.len());
-            if !tail_is_full {
+            if !tail_is_full && !told.contains(&seq) {
                 self.admit(nid, event, &mut shown)?;
             }
             next = next.max(seq);

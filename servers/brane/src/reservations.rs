@@ -9,7 +9,7 @@ use rusqlite::{Connection, Transaction, params};
 use serde::Serialize;
 
 use crate::seats::Active;
-use crate::{Millis, Nid};
+use crate::{Millis, Nid, narratives};
 
 pub const USUAL_MINUTES: u32 = 60;
 pub const MOST_MINUTES: u32 = 24 * 60;
@@ -99,6 +99,14 @@ pub fn in_fold(db: &Connection, fold: &str, now: Millis) -> rusqlite::Result<Vec
             Ok(Reservation { path, holder: row.get(1)?, reason: row.get(2)?, expires_at: row.get(3)? })
         })?
         .collect()
+}
+
+/// The unexpired claims of `nid`, by path.
+pub fn held_by(db: &Connection, nid: &Nid, now: Millis) -> rusqlite::Result<Vec<Reservation>> {
+    let fold = narratives::get(db, nid)?.and_then(|narrative| narrative.fold);
+    let mut held = fold.map_or(Ok(Vec::new()), |fold| in_fold(db, &fold, now))?;
+    held.retain(|claim| claim.holder == *nid);
+    Ok(held)
 }
 
 /// Those of `held` that are not `nid`'s, and that cover one of `paths` or lie under it.

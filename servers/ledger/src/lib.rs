@@ -12,6 +12,7 @@ pub mod draft;
 pub mod entries;
 pub mod forecasts;
 pub mod history;
+pub mod needs;
 pub mod onboarding;
 pub mod recall;
 pub mod retractions;
@@ -27,6 +28,9 @@ use backchannel_serve::Server;
 
 const EXPIRED: &[&str] = &[
     "DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE ts_ms < ?1 ORDER BY ts_ms LIMIT ?2)",
+    "DELETE FROM need_outbox WHERE answer_id IN (SELECT id FROM need_answers WHERE ts_ms < ?1 LIMIT ?2)",
+    "DELETE FROM need_answers WHERE id IN (SELECT id FROM need_answers WHERE ts_ms < ?1 LIMIT ?2)",
+    "DELETE FROM recaps WHERE session IN (SELECT session FROM recaps WHERE ts_ms < ?1 LIMIT ?2)",
     "DELETE FROM turns WHERE id IN (SELECT id FROM turns WHERE ts_ms < ?1 LIMIT ?2)",
     "DELETE FROM sessions WHERE session IN (SELECT session FROM sessions WHERE started_ms < ?1
         AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.session = sessions.session) LIMIT ?2)",

@@ -7,7 +7,6 @@ use backchannel_brane_server::{Brane, launching, notices, post, sessions};
 use backchannel_hosts::event::{Kind, Start};
 use backchannel_hosts::launch;
 use backchannel_schema::Result;
-use backchannel_schema::turns::{self, Mark};
 
 use crate::{Moment, Response};
 
@@ -58,19 +57,17 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
 
 /// What came after the turn's last hooked tool would otherwise wait for a prompt that may be hours away.
 fn tell_before_stopping(moment: &Moment, brane: &Brane, response: &mut Response) -> Result<()> {
-    let Some(turn) = moment.caller.turn.as_ref().filter(|_| moment.may_ask) else { return Ok(()) };
+    if !moment.may_ask {
+        return Ok(());
+    }
     let known =
         brane.store.peek(|db| Ok(sessions::narrative_of(db, moment.event.host.as_str(), moment.caller.session())?))?;
     let Some(nid) = known.flatten() else { return Ok(()) };
-    let tell = |notice: &str| {
-        // A turn is blocked only once.
-        let may_block = moment.ledger.read(|ledger| turns::has_mark(ledger, turn, Mark::Blocked)).is_ok_and(|had| !had);
-        may_block.then(|| response.object(notice.to_owned())).is_some()
-    };
+    let tell = |notice: &str| moment.may_block().then(|| response.object(notice.to_owned())).is_some();
     notices::news(brane, &nid, tell, moment.now.0)
 }
 
 /// Whether the tool is one whose own reply brings the news.
-fn hands_news(tool: Option<&str>) -> bool {
+pub(super) fn hands_news(tool: Option<&str>) -> bool {
     tool.is_some_and(|tool| tool.contains("brane") && (tool.ends_with("_listen") || tool.ends_with("_narrate")))
 }

@@ -148,6 +148,7 @@ pub fn narrate(running: &Running, call: &Call, args: NarrateArgs) -> Result<Stri
         payloads: payloads::open(&args.payloads.0, |path| agent.caller.project.reach("payloads", path))?,
         strict: args.strict.unwrap_or_default().0,
         ignore_mentions: !call.config().flag(&keys::MENTIONS),
+        relayed: false,
     };
     let author = if agent.is_subagent() { Author::Subagent(&agent.nid) } else { Author::Agent(&agent.nid) };
     let post::Posted { nid, seq, warnings, payloads } = post::post(&running.brane, author, message, call.now.0)?;

@@ -93,6 +93,9 @@ CREATE TABLE inbox (
     PRIMARY KEY (narrative, seq)
 ) STRICT, WITHOUT ROWID;
 
+-- Relayed signals that a hook told in full, so that an agent which follows its narrative by cursor is not told again.
+CREATE TABLE claimed (narrative TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (narrative, seq)) STRICT, WITHOUT ROWID;
+
 -- `author` wrote `@mentioned` in the event `src:seq`.
 CREATE TABLE mentions (
     id         INTEGER PRIMARY KEY,
