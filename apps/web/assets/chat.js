@@ -6,6 +6,7 @@ import { morph } from "./morph.js";
 /** What the person has typed and not sent, by narrative. */
 const drafts = new Map();
 let isAtEnd = true;
+let sent = "";
 
 /**
  * @param {string} selector
@@ -131,10 +132,19 @@ document.addEventListener("keydown", (event) => {
   if (field()?.value.trim() || picker()?.files?.length) field()?.form?.requestSubmit();
 });
 
+document.addEventListener("formdata", ({ target }) => {
+  if (target === part("#composer")) sent = field()?.value ?? "";
+});
+
 // The form is reset once its message has been stored.
 document.addEventListener("reset", ({ target }) => {
   if (target !== part("#composer")) return;
-  drafts.delete(location.pathname);
+  // What was typed while it was on its way is the start of the next.
+  const text = field();
+  const rest = text?.value.startsWith(sent) ? text.value.slice(sent.length) : "";
+  drafts.set(location.pathname, rest);
+  queueMicrotask(() => text?.setRangeText(rest, 0, text.value.length, "end"));
+  part("#composer #attached")?.replaceChildren();
   isAtEnd = true;
   if (part("#later")) go(location.pathname);
 });

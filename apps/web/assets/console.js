@@ -47,9 +47,8 @@ export async function load(address) {
 
 /** @param {unknown} error */
 export function report(error) {
-  if (error instanceof TypeError) element("offline").hidden = false;
-  else if (error instanceof Error && error.name !== "AbortError" && element("locked").hidden)
-    toast(error.message, true);
+  const isExplained = !element("locked").hidden || !element("offline").hidden;
+  if (error instanceof Error && error.name !== "AbortError" && !isExplained) toast(error.message, true);
 }
 
 /** @param {boolean} isNew */
@@ -144,7 +143,8 @@ export async function post(address, body, form) {
     if (!response.ok) throw new Error(await response.text());
     /** @type {{notice: string | null, go: string | null}} */
     const done = await response.json();
-    form?.reset();
+    // A field named "reset" would hide the form's own method.
+    if (form) HTMLFormElement.prototype.reset.call(form);
     if (done.notice) toast(done.notice);
     if (done.go) go(done.go);
     else refresh();

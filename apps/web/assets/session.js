@@ -22,7 +22,10 @@ export async function enter() {
 export async function request(address, options) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(KEY)}` };
   if (new URL(address, location.href).origin !== location.origin) throw new Error(`${address} is not the console`);
-  const response = await fetch(address, { ...options, headers, redirect: "error" });
+  const response = await fetch(address, { ...options, headers, redirect: "error" }).catch((error) => {
+    if (!options?.signal?.aborted) element("offline").hidden = false;
+    throw error;
+  });
   element("locked").hidden = response.status !== 401;
   element("offline").hidden = true;
   return response;

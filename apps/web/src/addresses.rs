@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::access::segment;
+use crate::access::{Access, segment};
+use crate::widgets::base_name;
 
 /// `path` with the fields of `query` that are set.
 pub fn with_query(path: &str, query: impl Serialize) -> String {
@@ -22,6 +23,11 @@ pub fn chat(nid: impl Display, seq: Option<i64>) -> String {
 /// A file or folder of a narrative's fold.
 pub fn file(nid: impl Display, path: &str) -> String {
     format!("{}/files{}", chat(nid, None), segments(path))
+}
+
+/// The bytes of such a file, for a picture or a download.
+pub fn raw_file(access: &Access, nid: impl Display, path: &str) -> String {
+    access.pass("file", &format!("{nid}/{path}")) + &segment(base_name(path))
 }
 
 pub fn wiki(source: &str, slug: &str) -> String {

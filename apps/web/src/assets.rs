@@ -11,6 +11,7 @@ use crate::desk;
 pub const ASSETS: &str = "/assets/";
 
 /// A file under [`ASSETS`]. Every page loads each style sheet and script whose name has no folder.
+#[derive(Clone, Copy)]
 pub struct Asset {
     pub name: &'static str,
     pub text: &'static str,
@@ -34,8 +35,9 @@ const OWN: &[Asset] = compiled_in![
     "keys.js"
 ];
 
-fn all() -> impl Iterator<Item = &'static Asset> {
-    OWN.iter().chain(desk::ASSETS)
+fn all() -> impl Iterator<Item = Asset> {
+    let markdown = Asset { name: "markdown.css", text: backchannel_html::style_sheet() };
+    OWN.iter().copied().chain([markdown]).chain(desk::ASSETS.iter().copied())
 }
 
 pub(crate) async fn serve(Path(name): Path<String>) -> Response {

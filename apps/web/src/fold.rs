@@ -64,6 +64,10 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+pub fn is_markdown(path: &str) -> bool {
+    mime_guess::from_path(path).first().is_some_and(|kind| kind.subtype().as_str().ends_with("markdown"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

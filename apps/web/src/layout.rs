@@ -54,7 +54,9 @@ impl Answer for Page {
     }
 
     fn failure(error: &Error, console: &Console) -> Response {
-        frame(console, None, "Not shown", None, empty("This cannot be shown", html! { (error) }))
+        // What was locked or switched off may come right.
+        let live = live::query(&[Topic::Ledger], console.live.editions());
+        frame(console, None, "Not shown", Some(live), empty("This cannot be shown", html! { (error) }))
     }
 }
 

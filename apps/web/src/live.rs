@@ -17,7 +17,7 @@ use crate::desk;
 const GLANCE: Duration = Duration::from_millis(200);
 
 /// A page is drawn again after this long anyway: times age, and an agent that is killed writes nothing.
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub enum Topic {

@@ -132,7 +132,7 @@ fn article(console: &Console, nid: &Nid, event: &Event, is_marked: bool, now: St
                 @for cited in &event.re { span { "re " (reference(console, nid, cited)) } }
             }
             @if let Some(text) = event.content.as_deref().filter(|text| !text.trim().is_empty()) {
-                (markdown::render(console, Place::Chat(nid), text))
+                (markdown::render(console, Place::Chat { nid, seq: event.seq }, text))
             }
             @for name in &event.payloads { (attachment(console, name)) }
         }

@@ -36,7 +36,7 @@ pub fn form(nid: &Nid, presence: &str) -> Markup {
         form #composer .composer method="post" action={ (addresses::chat(nid, None)) "/say" }
             enctype="multipart/form-data" {
             div.panel {
-                textarea #text name="text" rows="1" aria-label="Message" placeholder={ "Message " (nid) } {}
+                textarea #text name="text" rows="1" aria-label="Message" placeholder="Write to the agent" {}
                 label.button.quiet title="Attach files" {
                     (icon(CLIP))
                     input #file type="file" name="file" multiple aria-label="Attach files";

@@ -82,7 +82,7 @@ fn shown(console: &Console, keep: &Keep, now: Stamp) -> Markup {
     html! {
         article.panel.keep id={ "keep-" (keep.id) } {
             h3 { (keep.title) }
-            (markdown::render(console, Place::Loose, &keep.body))
+            (markdown::render(console, Place::Loose { id: keep.id }, &keep.body))
             p.meta {
                 span.badge.accent { (keep.kind) }
                 @for tag in &keep.tags { span.badge { (tag) } }

@@ -11,10 +11,9 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::narratives;
-use crate::access::segment;
 use crate::addresses;
 use crate::console::Console;
-use crate::fold::Fold;
+use crate::fold::{self, Fold};
 use crate::layout::{Page, Section};
 use crate::markdown::{self, Place};
 use crate::routing::{OnDisk, Routes, get};
@@ -40,11 +39,6 @@ struct Asked {
     path: String,
     /// `10` or `10-20`.
     line: Option<String>,
-}
-
-/// The address of the file itself.
-pub fn pass(console: &Console, nid: &Nid, path: &str) -> String {
-    console.access.pass("file", &format!("{nid}/{path}")) + &segment(base_name(path))
 }
 
 #[derive(Deserialize)]
@@ -74,7 +68,7 @@ fn show(console: &Console, asked: Asked) -> Result<Page> {
                 a href=(addresses::file(nid, "")) { (fold.name()) }
                 @for end in ends { span { "/" } a href=(addresses::file(nid, &path[..end])) { (base_name(&path[..end])) } }
             }
-            @if !is_folder { div.actions { (download(path, &pass(console, nid, path))) } }
+            @if !is_folder { div.actions { (download(path, &addresses::raw_file(&console.access, nid, path))) } }
         }
         (content.map_err(|error| Error::file(&real, error))?)
     };
@@ -126,7 +120,7 @@ fn content(
     real: &Path,
     marked: Option<RangeInclusive<usize>>,
 ) -> std::io::Result<Markup> {
-    if let Some(shown) = media(path, &pass(console, nid, path)) {
+    if let Some(shown) = media(path, &addresses::raw_file(&console.access, nid, path)) {
         return Ok(shown);
     }
     let mut bytes = Vec::new();
@@ -139,7 +133,7 @@ fn content(
     if text.contains('\0') {
         return Ok(empty("Not a text file", html! { "Download it to open it in another program." }));
     }
-    if mime_guess::from_path(path).first().is_some_and(|kind| kind.subtype().as_str().ends_with("markdown")) {
+    if fold::is_markdown(path) {
         return Ok(html! { div.panel.document { (markdown::render(console, Place::File { nid, path }, &text)) } });
     }
     Ok(code(path, &text, marked))
@@ -150,16 +144,10 @@ fn code(path: &str, text: &str, marked: Option<RangeInclusive<usize>>) -> Markup
     let wanted = marked.as_ref().map_or(0, |marked| marked.start().saturating_sub(1));
     let start = wanted.min(all.len().saturating_sub(1)) / MOST_LINES * MOST_LINES;
     let end = all.len().min(start + MOST_LINES);
+    let is_marked = |number| marked.as_ref().is_some_and(|marked| marked.contains(&number));
     html! {
         @if start > 0 { p.more { a.button.small href={ "?line=" (start) } { "Earlier lines" } } }
-        div.panel.code {
-            @for (number, line) in (start + 1..).zip(markdown::code_lines(path, &all[start..end].concat())) {
-                div.marked[marked.as_ref().is_some_and(|marked| marked.contains(&number))] id={ "L" (number) } {
-                    a href={ "#L" (number) } tabindex="-1" { (number) }
-                    code { (line) }
-                }
-            }
-        }
+        (markdown::code(path, &all[start..end].concat(), start + 1, is_marked))
         @if end < all.len() { p.more { a.button.small href={ "?line=" (end + 1) } { "Later lines" } } }
     }
 }

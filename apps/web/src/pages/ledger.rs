@@ -66,7 +66,7 @@ fn list(console: &Console, asked: Asked, view: &str) -> Result<Page> {
         html! { input.grow[name == "words"] id=(name) name=(name) value=[value] aria-label=(name) placeholder=(hint); }
     };
     let content = html! {
-        form.filters action=(path) data-instant {
+        form.filters action=(path) {
             (field("words", "Words", &asked.words))
             (select("channel", "Any channel", Channel::WORDS, asked.channel.map(Channel::as_str)))
             (field("project", "Project", &asked.project))

@@ -1,6 +1,10 @@
 //! The reader of wikis and protocols.
 
+use std::path::Path;
+
 use backchannel_brane_memory::wiki::{self, Order, PACKAGED, Reach};
+use backchannel_brane_server::Nid;
+use backchannel_brane_server::activity::{self, Filter};
 use backchannel_brane_server::protocols::{self, Layer};
 use backchannel_schema::Result;
 use maud::{Markup, html};
@@ -82,9 +86,16 @@ struct Slug {
 
 fn wiki_page(console: &Console, Slug { source, slug }: Slug) -> Result<Page> {
     console.memory.wiki_page(Reach { source: Some(&source), ..Reach::default() }, &slug, |found, page| {
-        let place = Place::Wiki { source: &found.source, slug: &page.slug };
+        let nid = found.fold_path.as_deref().and_then(|fold| latest_in(console, fold));
+        let place = Place::Wiki { source: &found.source, slug: &page.slug, nid: nid.as_ref() };
         reader(console, page, place, html! { a href="/wiki" { "Wikis" } span { "/" } (found.source) })
     })
+}
+
+/// Files are reached through a narrative, so a wiki's links to code and pictures borrow one.
+fn latest_in(console: &Console, fold: &Path) -> Option<Nid> {
+    let filter = Filter { folds: &[fold.to_string_lossy().into()], archived: true, limit: 1, ..Filter::default() };
+    Some(console.brane.store.read(|db| activity::browse(db, &console.home, &filter, 0)).ok()?.pop()?.id)
 }
 
 #[derive(Deserialize)]
@@ -113,7 +124,7 @@ fn reader(console: &Console, page: &wiki::Page, place: Place, shelf: Markup) -> 
                 nav.outline aria-label="On this page" {
                     h2.label { "On this page" }
                     @for section in outline {
-                        a.inner[section.level == 3] href={ "#" (section.anchor) } { (section.heading) }
+                        a.inner[section.level == 3] href=(markdown::fragment(&section.anchor)) { (section.heading) }
                     }
                 }
             }

@@ -21,7 +21,7 @@ const PAGE: usize = 30;
 
 const SHELVES: [(&str, Audience); 4] = [
     ("For you", Audience::User),
-    ("Between agents", Audience::Agents),
+    ("Agents", Audience::Agents),
     ("To self", Audience::Own),
     ("Record", Audience::Record),
 ];
@@ -91,9 +91,9 @@ fn letter(console: &Console, message: &Message, now: Stamp) -> Markup {
                 }
                 @if let Some(id) = message.note_id { a.badge.plum href="/notes" { "held note #" (id) } }
                 @if message.expires.is_some_and(|expires| expires <= now) { span.badge { "expired" } }
-                @if is_unread { (reading(&message.id.to_string(), "small", "Mark read")) }
             }
-            (markdown::render(console, Place::Loose, &message.text))
+            @if is_unread { (reading(&message.id.to_string(), "small", "Mark read")) }
+            (markdown::render(console, Place::Loose { id: message.id }, &message.text))
         }
     }
 }
@@ -136,7 +136,7 @@ fn notes(console: &Console, asked: Asked) -> Result<Page> {
                         span { "#" (note.id) }
                         span { (wording::story(note, Budgets::of(config), now, |at| at.local().format("%-d %b, %H:%M").to_string())) }
                     }
-                    (markdown::render(console, Place::Loose, &note.text))
+                    (markdown::render(console, Place::Loose { id: note.id }, &note.text))
                     p.meta { "Held because: " (note.reason) }
                 }
             }

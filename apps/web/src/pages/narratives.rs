@@ -143,7 +143,7 @@ fn row(narrative: &Narrative, state: State, now: Stamp) -> Markup {
                 p { (summary(narrative).unwrap_or_else(|| "No summary yet".into())) }
                 p.meta { code { (narrative.id) } (facts(narrative)) (ago(Stamp(narrative.last_activity), now)) }
             }
-            @if state != State::Ended { (state) }
+            @if state < State::Running { (state) }
         }
     }
 }

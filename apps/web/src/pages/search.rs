@@ -1,5 +1,7 @@
 //! One search over narratives, the ledger and wikis.
 
+use std::collections::HashSet;
+
 use backchannel_brane_memory::search::{Found, Request};
 use backchannel_schema::standing::Status;
 use backchannel_schema::{Result, Stamp};
@@ -7,12 +9,11 @@ use backchannel_text::{clip, one_line};
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use crate::access::segment;
-use crate::addresses;
 use crate::console::Console;
 use crate::layout::{Page, Section};
 use crate::routing::{Routes, get};
 use crate::widgets::{ago, empty, heading, select};
+use crate::{addresses, markdown};
 
 const RESULTS: usize = 30;
 
@@ -54,17 +55,30 @@ fn show(console: &Console, asked: Asked) -> Result<Page> {
         @match query.map(|query| search(console, query, &asked, now)) {
             None => (empty("Ask in your own words", html! { "A phrase in quotation marks must appear as written." })),
             Some(Err(error)) => p.callout.bad { (error) },
-            Some(Ok(found)) => (results(&found, now)),
+            Some(Ok(found)) => (results(&found, query.unwrap_or_default(), now)),
         }
     };
     Ok(Page { section: Section::Search, title: clip(query.unwrap_or("Search"), 60).into(), live: &[], body })
 }
 
-fn results(found: &Found, now: Stamp) -> Markup {
+/// An excerpt, with the words of the query picked out.
+fn marked(text: &str, query: &str) -> Markup {
+    let is_gap = |c: char| !c.is_alphanumeric();
+    let query = query.to_lowercase();
+    let asked: HashSet<_> = query.split(is_gap).filter(|word| word.len() > 2).collect();
+    html! {
+        @for piece in text.split_inclusive(is_gap) {
+            @let word = piece.trim_end_matches(is_gap);
+            @if asked.contains(&*word.to_lowercase()) { mark { (word) } (piece[word.len()..]) } @else { (piece) }
+        }
+    }
+}
+
+fn results(found: &Found, query: &str, now: Stamp) -> Markup {
     let events = found.results.iter().map(|hit| {
         html! {
             a href=(addresses::chat(&hit.narrative_id, Some(hit.seq))) {
-                p { (hit.content) }
+                p { (marked(&hit.content, query)) }
                 p.meta {
                     code { (hit.narrative_id) ":" (hit.seq) }
                     @for fact in [&hit.title, &hit.author, &hit.brane_id].into_iter().flatten() { span { (fact) } }
@@ -76,7 +90,7 @@ fn results(found: &Found, now: Stamp) -> Markup {
     let entries = found.ledger.iter().map(|hit| {
         html! {
             a href=(addresses::entry(hit.id)) {
-                p { @if hit.status == Some(Status::Retracted) { s { (hit.content) } } @else { (hit.content) } }
+                p { @if hit.status == Some(Status::Retracted) { s { (hit.content) } } @else { (marked(&hit.content, query)) } }
                 p.meta {
                     code { "#" (hit.id) } span { (hit.channel) }
                     @if let Some(project) = &hit.project { span { (project) } }
@@ -88,8 +102,8 @@ fn results(found: &Found, now: Stamp) -> Markup {
     });
     let sections = found.wiki.iter().map(|hit| {
         html! {
-            a href={ (addresses::wiki(&hit.source, &hit.slug)) "#" (segment(&hit.anchor)) } {
-                p { (clip(&one_line(&hit.content), 240)) }
+            a href={ (addresses::wiki(&hit.source, &hit.slug)) (markdown::fragment(&hit.anchor)) } {
+                p { (marked(&clip(&one_line(&hit.content), 240), query)) }
                 p.meta { code { (hit.citation) } span { (hit.source) } }
             }
         }

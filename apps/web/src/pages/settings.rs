@@ -63,7 +63,7 @@ fn row(setting: &Setting) -> Markup {
                 code { (setting.key) }
             }
             @match kind {
-                Kind::Kept => output id=(field) { (value) },
+                Kind::Kept => output.meta id=(field) { (setting.value.as_deref().unwrap_or("not yet")) },
                 Kind::Flag => button.switch id=(field) role="switch" aria-checked=(value == "true") name="value"
                     value=(value != "true") {},
                 Kind::Choice(words) => select id=(field) name="value" {
