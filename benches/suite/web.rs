@@ -1,1 +1,101 @@
-pub fn run(_: &mut crate::report::Report) {}
+#[allow(dead_code)]
+#[path = "../../tests/e2e/web/client.rs"]
+mod client;
+
+use std::time::Duration;
+
+use backchannel_testkit::{Mcp, World};
+use client::{Console, attributes};
+use serde_json::json;
+
+use crate::report::{Report, Target, millis, private_megabytes};
+use crate::{brane, ledger};
+
+const RICH: &str = "## Plan\n\nThe cost is $O(n \\log n)$; see [the parser](src/long.rs#L10-L20) and /idle.\n\n\
+    | step | ms |\n|---|--:|\n| well-formed | 3 |\n\n```rust\nfn main() { println!(\"hello\"); }\n```\n\n\
+    ```mermaid\nflowchart LR\nA[Report] --> B{Reproduced?}\nB -->|yes| C[Fix]\nB -->|no| D[Ask]\n```\n";
+
+pub fn run(report: &mut Report) {
+    for (size, narratives) in [("empty", 0), ("large", 5000)] {
+        let world = World::new();
+        brane::seed(&world, narratives, 200);
+        ledger::seed(&world, narratives * 200);
+        let (mut agent, nid) = furnish(&world);
+        world.cli(&["memory", "index"]);
+        report.time(&format!("backchannel web, to its link, {size}"), Target::None, 20, |_| Console::start(&world));
+
+        let console = Console::start(&world);
+        let plain = if narratives > 0 { brane::seeded(20) } else { nid.clone() };
+        for (case, path) in [
+            ("now", "/".to_owned()),
+            ("narratives", "/narratives".into()),
+            ("chat", format!("/n/{plain}")),
+            ("chat, around a citation", format!("/n/{plain}?at=100")),
+            ("chat, math and a diagram in each event", format!("/n/{nid}")),
+            ("a folder", format!("/n/{nid}/files")),
+            ("a file of 5,000 lines", format!("/n/{nid}/files/src/long.rs?line=10-20")),
+            ("search, a rare word", "/search?q=w4321".into()),
+            ("search, a common word", "/search?q=parser".into()),
+            ("ledger", "/ledger".into()),
+            ("ledger, filtered", "/ledger?channel=need&project=project-7".into()),
+            ("ledger, a common word", "/ledger?words=parser".into()),
+            ("retractions", "/ledger/retractions".into()),
+            ("history", "/ledger/history".into()),
+            ("messages", "/messages".into()),
+            ("notes", "/notes".into()),
+            ("wikis", "/wiki".into()),
+            ("a wiki page", "/wiki/app/plan.md".into()),
+            ("a protocol", "/protocols/keeper".into()),
+            ("dwelling", "/dwelling".into()),
+            ("settings", "/settings".into()),
+        ] {
+            report.time(&format!("page: {case}, {size}"), Target::Millis(50.0), 30, |_| console.get(&path).ok());
+        }
+        let picture = attributes(&console.get("/ledger/history").ok(), "src").pop().unwrap();
+        report.time(&format!("the history page's picture, {size}"), Target::None, 5, |_| console.get(&picture).ok());
+        let arrivals = (0..100).map(|run| arrival(&console, &mut agent, &nid, run)).collect();
+        report.samples(&format!("narrate, to its HTML at a waiting page, {size}"), Target::Millis(100.0), arrivals);
+        report.time(&format!("send a message, {size}"), Target::None, 50, |_| console.say(&nid, "hello", &[]).ok());
+        let memory = format!("{:.1} MB", private_megabytes(console.process.id()));
+        report.figure(&format!("console's private memory, {size}"), &memory, "", true);
+    }
+}
+
+/// Gives each page a screenful. Returns a running agent and its narrative.
+fn furnish(world: &World) -> (Mcp, String) {
+    world.write(
+        "src/long.rs",
+        "    let total = items.iter().map(|item| item.cost * 2).sum(); // \"doubled\"\n".repeat(5000),
+    );
+    world.write("wiki/plan.md", RICH.repeat(10));
+    world.configure("dwelling.path", world.temp.to_str().unwrap());
+    for key in ["dwelling.enabled", "mailbox.enabled"] {
+        world.configure(key, "true");
+    }
+    let [mut agent, mut mail, mut dwelling] = ["brane", "messages", "dwelling"].map(|name| world.server(name));
+    let nid = agent.call("whoami", json!({})).json()["narrative_id"].as_str().unwrap().to_owned();
+    for number in 0..50 {
+        let text = format!("The **staging** key {number} expires on Friday.");
+        agent.call("narrate", json!({ "say": RICH })).ok();
+        mail.call("post_message", json!({ "audience": "user", "text": text })).ok();
+        mail.call("post_note", json!({ "text": text, "reason": "later", "seriesKey": "key" })).ok();
+        dwelling.call("dwell", json!({ "op": "keep", "kind": "toy", "title": "A key", "body": text })).ok();
+    }
+    (agent, nid)
+}
+
+/// Does what the page's script does: waits for a change, and fetches the events after its last.
+fn arrival(console: &Console, agent: &mut Mcp, nid: &str, run: usize) -> f64 {
+    let mut page = console.get(&format!("/n/{nid}?at={}", i64::MAX)).ok();
+    let (last, say) = (attributes(&page, "data-seq").pop().unwrap(), format!("narration {run}."));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| {
+            while !page.contains(&say) {
+                console.get(&format!("/changes?{}", attributes(&page, "data-live")[0])).ok();
+                page = console.get(&format!("/n/{nid}?after={last}")).ok();
+            }
+        });
+        std::thread::sleep(Duration::from_millis(10));
+        millis(|| (agent.call("narrate", json!({ "say": say })).ok(), waiting.join().unwrap()))
+    })
+}

@@ -4,19 +4,23 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Browser, Playwright, expect, sync_playwright
 from world import Console, World
 
 expect.set_options(timeout=15_000)
 
 
+def launch(playwright: Playwright) -> Browser:
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    # No name resolves, so that a page that tries to reach the outside gets nowhere.
+    cut_off = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    return playwright.chromium.launch(executable_path=program, args=[cut_off, "--no-proxy-server"])
+
+
 @pytest.fixture(scope="session")
 def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        # No name resolves, so that a page that tries to reach the outside gets nowhere.
-        cut_off = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-        yield playwright.chromium.launch(executable_path=program, args=[cut_off, "--no-proxy-server"])
+        yield launch(playwright)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ class Mcp:
 
     def __init__(self, process: subprocess.Popen[str], client: str) -> None:
         self.process, self.asked = process, 0
+        self.meta: dict[str, Any] = {}
         about = {"name": client, "version": "1"}
         self.answer(self.ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}))
         self.send({"method": "notifications/initialized"})
@@ -32,7 +33,7 @@ class Mcp:
 
     def begin(self, tool: str, /, **arguments: Any) -> int:
         """Starts a call that may wait, such as `listen`."""
-        return self.ask("tools/call", {"name": tool, "arguments": arguments})
+        return self.ask("tools/call", {"name": tool, "arguments": arguments, "_meta": self.meta})
 
     def finish(self, request: int) -> str:
         """The text of a call's reply, which must not be a refusal."""
