@@ -178,8 +178,8 @@ impl Scanner<'_> {
     }
 
     fn string(&self, quote: char) -> Option<Read> {
-        // An apostrophe in `don't`, or a prime in `x'`. A letter or two may be a prefix, as in `f'…'`.
-        let in_word = self.before.chars().rev().take(3).filter(|c| c.is_alphabetic()).count() == 3;
+        // An apostrophe in `don't`, or a prime in `x'`, but not the quote after a prefix, as in `f'…'`.
+        let in_word = self.before.trim_end_matches(['b', 'f', 'r', 'u', 'L']).ends_with(char::is_alphabetic);
         if !self.language.quotes.contains(quote) || (quote == '\'' && in_word) {
             return None;
         }

@@ -3,15 +3,21 @@
 //! A subgraph that no edge enters or leaves is *closed*: it is laid out alone, in its own direction, and then placed as
 //! one box. The others are clusters in the layout around them, which is then stretched to make room for their titles.
 
+use std::collections::HashSet;
+
 use backchannel_markdown::flowchart::{Direction, Flowchart, Shape};
 use dugong::graphlib::{Graph, GraphOptions};
-use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel, RankDir};
+use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel, RankDir, WorkControl, WorkError};
 
 use super::geometry::{Frame, Point, point};
 use super::{Labels, shapes};
 
 /// Between the border of a subgraph and what it holds.
-pub(super) const PADDING: f64 = 14.0;
+const PADDING: f64 = 14.0;
+
+/// In dugong's units of work, for one chart. One of 300 nodes and 600 edges takes a tenth of this, unless many
+/// of its edges span many ranks.
+const BUDGET: usize = 15_000_000;
 
 pub(super) struct Layout {
     pub bounds: Frame,
@@ -36,7 +42,14 @@ pub(super) fn arrange(chart: &Flowchart, labels: &Labels) -> Result<Layout, Layo
         crossed.for_each(|group| is_open[group] = true);
     }
     let frames = vec![Frame::default(); chart.nodes.len()];
-    let mut arranger = Arranger { chart, labels, is_open, frames, routes: vec![Route::default(); chart.edges.len()] };
+    let mut arranger = Arranger {
+        chart,
+        labels,
+        is_open,
+        frames,
+        routes: vec![Route::default(); chart.edges.len()],
+        work: Work(BUDGET),
+    };
     let bounds = arranger.arrange(None, chart.direction)?;
     let Arranger { frames, mut routes, .. } = arranger;
     for (edge, route) in chart.edges.iter().zip(&mut routes) {
@@ -58,6 +71,7 @@ struct Arranger<'a> {
     is_open: Vec<bool>,
     frames: Vec<Frame>,
     routes: Vec<Route>,
+    work: Work,
 }
 
 impl Arranger<'_> {
@@ -128,30 +142,37 @@ impl Arranger<'_> {
             let text = self.labels.edges[edge].size;
             let size = if text.y > 0.0 { text + point(10.0, 4.0) } else { text };
             self.routes[edge].label.size = size;
-            let label = EdgeLabel {
-                width: size.x,
-                height: size.y,
-                minlen: chart.edges[edge].length.max(1),
-                weight: 1.0,
-                ..EdgeLabel::default()
-            };
+            let minlen = chart.edges[edge].length.max(1);
+            let label = EdgeLabel { width: size.x, height: size.y, minlen, weight: 1.0, ..EdgeLabel::default() };
             graph.set_edge_named(key(from), key(to), Some(key(edge)), Some(label));
         }
-        dugong::layout(&mut graph)?;
+        if dugong::layout_controlled(&mut graph, &mut self.work).is_err() {
+            // Too tangled to route in good time. One edge into each node places it, and the others go straight.
+            let mut reached = HashSet::new();
+            for (&edge, &(from, to)) in edges.iter().zip(&ends) {
+                graph.remove_edge(&key(from), &key(to), Some(&key(edge)));
+                if !reached.contains(&to) && from != to {
+                    reached.extend([from, to]);
+                    graph.set_edge_named(key(from), key(to), Some(key(edge)), Some(EdgeLabel::default()));
+                }
+            }
+            dugong::layout(&mut graph)?;
+        }
         for (node, placed) in nodes.iter().filter_map(|&node| Some((node, graph.node(&key(node))?))) {
             let centre = point(placed.x.unwrap_or_default(), placed.y.unwrap_or_default());
             self.frames[node] = Frame { centre, size: point(placed.width, placed.height) };
         }
         for (&edge, &(from, to)) in edges.iter().zip(&ends) {
-            let Some(placed) = graph.edge(&key(from), &key(to), Some(&key(edge))) else { continue };
-            // Dagre ends a route on the box around a shape. From the centre, it can be cut at the true outline.
-            let bends =
-                placed.points.iter().map(|at| point(at.x, at.y)).take(placed.points.len().saturating_sub(1)).skip(1);
+            let placed = graph.edge(&key(from), &key(to), Some(&key(edge)));
+            let (start, end) = (self.frames[from], self.frames[to]);
+            let points: Vec<_> = placed.iter().flat_map(|placed| &placed.points).map(|at| point(at.x, at.y)).collect();
+            let middle = points.get(points.len() / 2).copied().unwrap_or(start.centre.towards(end.centre, 0.5));
             let route = &mut self.routes[edge];
+            route.label.centre = placed.and_then(|placed| Some(point(placed.x?, placed.y?))).unwrap_or(middle);
+            // Dagre ends a route on the box around a shape. From the centre, it can be cut at the true outline.
+            let bends = points.get(1..points.len().saturating_sub(1)).unwrap_or_default();
             route.points =
-                [self.frames[from].centre].into_iter().chain(bends).chain([self.frames[to].centre]).collect();
-            let middle = route.points[route.points.len() / 2];
-            route.label.centre = placed.x.zip(placed.y).map_or(middle, |(x, y)| point(x, y));
+                if from == to { self_loop(start, middle) } else { [&[start.centre], bends, &[end.centre]].concat() };
         }
         Ok(())
     }
@@ -207,6 +228,46 @@ impl Arranger<'_> {
         for at in frames.map(|(_, frame)| &mut frame.centre).chain(routes.flat_map(|(route, _)| route.places())) {
             *at = *at + step;
         }
+    }
+}
+
+impl Layout {
+    /// The leftmost place along the top of a subgraph where no edge crosses its title; failing that, the first, and true.
+    pub fn title_place(&self, group: usize, text: Point) -> (Point, bool) {
+        let frame = self.frames[group];
+        let first = frame.low() + point(PADDING - 2.0, 7.0) + text * 0.5;
+        let band = [first.y - text.y / 2.0, first.y + text.y / 2.0];
+        // From left to right, the part of each leg that is level with the title.
+        let legs = self.routes.iter().flat_map(|route| route.points.windows(2));
+        let mut taken: Vec<_> = legs
+            .filter(|leg| leg[0].y.min(leg[1].y) < band[1] && leg[0].y.max(leg[1].y) > band[0])
+            .map(|leg| band.map(|y| leg[0].towards(leg[1], ((y - leg[0].y) / (leg[1].y - leg[0].y)).clamp(0.0, 1.0)).x))
+            .map(|[one, other]| (one.min(other), one.max(other)))
+            .collect();
+        taken.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let reach = text.x / 2.0 + 8.0;
+        let x =
+            taken.into_iter().fold(first.x, |x, (left, right)| if left < x + reach { x.max(right + reach) } else { x });
+        if x + reach <= frame.high().x { (point(x, first.y), false) } else { (first, true) }
+    }
+}
+
+/// Out of the side of a node that faces `far`, and back. Dagre's own loop is as wide as the node, and pointed.
+fn self_loop(frame: Frame, far: Point) -> Vec<Point> {
+    let Point { x, y } = far - frame.centre;
+    let (out, half) =
+        if x.abs() > y.abs() { (point(x.signum(), 0.0), frame.size.x) } else { (point(0.0, y.signum()), frame.size.y) };
+    let (aside, reach) = (point(out.y, out.x) * 10.0, out * (x.abs().max(y.abs())).max(half / 2.0 + 24.0));
+    [aside, aside + reach, reach - aside, aside * -1.0].map(|step| frame.centre + step).to_vec()
+}
+
+/// What is left of [`BUDGET`].
+struct Work(usize);
+
+impl WorkControl for Work {
+    fn charge(&mut self, units: usize) -> Result<(), WorkError> {
+        self.0 = self.0.checked_sub(units).ok_or(WorkError::Interrupted)?;
+        Ok(())
     }
 }
 

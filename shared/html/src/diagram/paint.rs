@@ -4,7 +4,6 @@ use backchannel_markdown::flowchart::{Edge, Head, Shape, Span, Stroke, Style};
 use backchannel_markdown::{Reference, references};
 
 use super::geometry::{Frame, Point, point, tenths};
-use super::layout::PADDING;
 use super::lettering::Lettering;
 use super::{Drawing, shapes};
 use crate::escape::{Escaped, put};
@@ -30,11 +29,15 @@ pub(super) fn figure(Drawing { chart, labels, layout }: &Drawing, links: &dyn Li
     let (mut groups, nodes): (Vec<_>, Vec<_>) =
         (0..chart.nodes.len()).partition(|&node| matches!(chart.nodes[node].shape, Shape::Group(_)));
     groups.sort_by_key(|&group| chart.ancestors(group).count());
-    for group in groups {
-        let (node, frame, text) = (&chart.nodes[group], layout.frames[group], &labels.nodes[group]);
+    for &group in &groups {
+        let node = &chart.nodes[group];
         painter.out.push_str(r#"<g class="md-group">"#);
-        shapes::paint(&mut painter.out, node.shape, frame, &outline_style(&node.style, &node.style.fill));
-        painter.lettering(text, frame.low() + point(PADDING - 2.0, 7.0) + text.size * 0.5, legible(&node.style));
+        shapes::paint(
+            &mut painter.out,
+            node.shape,
+            layout.frames[group],
+            &outline_style(&node.style, &node.style.fill),
+        );
         painter.out.push_str("</g>");
     }
     chart.edges.iter().zip(&layout.routes).for_each(|(edge, route)| painter.edge(edge, &route.points));
@@ -44,6 +47,12 @@ pub(super) fn figure(Drawing { chart, labels, layout }: &Drawing, links: &dyn Li
             painter.lettering(text, route.label.centre, legible(&edge.style));
             painter.out.push_str("</g>");
         }
+    }
+    for group in groups {
+        let (centre, is_crossed) = layout.title_place(group, labels.nodes[group].size);
+        put!(painter.out, r#"<g class="md-group-title{}">"#, if is_crossed { " md-crossed" } else { "" });
+        painter.lettering(&labels.nodes[group], centre, legible(&chart.nodes[group].style));
+        painter.out.push_str("</g>");
     }
     for index in nodes {
         let (node, frame) = (&chart.nodes[index], layout.frames[index]);
