@@ -5,18 +5,18 @@ use backchannel_schema::Stamp;
 use backchannel_testkit::{Host, Mcp, World, run as run_to_end};
 use serde_json::{Value, json};
 
-use crate::report::{Report, Target, millis, private_megabytes};
+use crate::report::{Report, Target, millis, percentile, private_megabytes, scaled};
+use crate::sizes::{SIZES, Size};
 
 const PEERS: usize = 8;
-const IDLE: Duration = Duration::from_secs(10);
+const IDLE: Duration = Duration::from_secs(5);
 
 const RICH: &str = "## Plan\n\nThe cost is $O(n \\log n)$, not $10k–$500k.\n\n| step | ms |\n|---|--:|\n| parse | 3 |\n\n\
     $$\\sum_{i=1}^n \\frac{1}{i^2}$$\n\n```mermaid\nflowchart LR\nA[Report] --> B{Reproduced?}\nB -->|yes| C[Fix]\n```\n";
 
 pub fn run(report: &mut Report) {
-    for (size, narratives) in [("empty", 0), ("large", 5000)] {
-        let world = World::new();
-        seed(&world, narratives, 200);
+    for size in SIZES {
+        let world = size.world();
         let mut peers: Vec<_> = (0..PEERS).map(|_| client(&world)).collect();
         let (mut me, own) = client(&world);
         wake(report, &world, size, &mut peers[0].0, (&mut me, &own));
@@ -24,12 +24,12 @@ pub fn run(report: &mut Report) {
         hooks(report, &world, size, &mut peers[0].0);
         for line in ["list", "tail", "memory log", "away", &format!("send {own} hello")] {
             let arguments: Vec<_> = line.split(' ').collect();
-            let case = format!("backchannel {}, {size}", line.split(" external").next().unwrap());
-            report.time(&case, Target::None, 30, |_| world.cli(&arguments));
+            let case = format!("backchannel {}, {size}", line.replace(&format!(" {own} hello"), ""));
+            report.time(&case, Target::AsEmpty, 30, |_| world.cli(&arguments));
         }
         let start = |_| world.server("brane").tools();
-        report.time(&format!("server start to tools/list, {size}"), Target::None, 50, start);
-        if narratives > 0 {
+        report.time(&format!("server start to tools/list, {size}"), Target::AsEmpty, 50, start);
+        if size == Size::Large {
             report.figure("server's private memory, large", &format!("{:.1} MB", private_megabytes(me.pid)), "", true);
             idle(report, &world);
         }
@@ -55,7 +55,7 @@ fn begin_listening(world: &World, server: &mut Mcp, nid: &str) -> i64 {
 }
 
 /// From the start of one process's `narrate` to the return of another's `listen`.
-fn wake(report: &mut Report, world: &World, size: &str, speaker: &mut Mcp, (listener, nid): (&mut Mcp, &str)) {
+fn wake(report: &mut Report, world: &World, size: Size, speaker: &mut Mcp, (listener, nid): (&mut Mcp, &str)) {
     let once = |run| {
         let say = format!("signal {run}.");
         let listening = begin_listening(world, listener, nid);
@@ -67,15 +67,14 @@ fn wake(report: &mut Report, world: &World, size: &str, speaker: &mut Mcp, (list
         speaker.finish(narrating).unwrap().ok();
         taken
     };
-    let mut samples: Vec<_> = (0..1000).map(once).collect();
-    samples.sort_by(f64::total_cmp);
-    let (case, p99) = (format!("narrate to another's listen, {size}"), samples[989]);
+    let mut samples: Vec<_> = (0..scaled(1000)).map(once).collect();
+    let (case, p99) = (format!("narrate to another's listen, {size}"), percentile(&mut samples, 0.99));
     report.samples(&case, Target::Millis(3.0), samples);
     report.figure(&format!("{case}, p99"), &format!("{p99:.2}"), "20 ms", p99 <= 20.0);
 }
 
-fn tools(report: &mut Report, size: &str, me: &mut Mcp, own: &str) {
-    let (quick, none) = (Target::Millis(5.0), Target::None);
+fn tools(report: &mut Report, size: Size, me: &mut Mcp, own: &str) {
+    let (quick, flat) = (Target::Millis(5.0), Target::AsEmpty);
     let twenty: Value = (0..20).map(|n| (seeded(n * 250 + 1), json!(195))).collect();
     for (tool, what, target, runs, arguments) in [
         ("listen", "nothing new", quick, 500, json!({ "wait": false })),
@@ -88,23 +87,23 @@ fn tools(report: &mut Report, size: &str, me: &mut Mcp, own: &str) {
         ("narrative_info", "a year of one fold", quick, 200, json!({ "since": "52w", "fold": "/projects/7" })),
         ("narrative_info", "details", quick, 200, json!({ "nid": [seeded(2500), own] })),
         ("narrative_info", "a day's text, no match", quick, 50, json!({ "search": "zebra" })),
-        ("narrative_info", "a year's text, no match", none, 3, json!({ "search": "zebra", "since": "52w" })),
-        ("narrate", "prose", none, 300, json!({ "say": "The parser is done, and its tests pass." })),
-        ("narrate", "math and a diagram", none, 100, json!({ "say": RICH, "strict": true })),
-        ("whoami", "", none, 200, json!({})),
-        ("list_branes", "", none, 50, json!({})),
-        ("reserve", "", none, 100, json!({ "paths": ["src/auth"] })),
-        ("revive", "already running", none, 50, json!({ "session": own })),
-        ("list_protocols", "", none, 50, json!({})),
-        ("read_protocol", "", none, 50, json!({ "name": "LIVE_loop" })),
+        ("narrative_info", "a year's text, no match", Target::None, 3, json!({ "search": "zebra", "since": "52w" })),
+        ("narrate", "prose", flat, 300, json!({ "say": "The parser is done, and its tests pass." })),
+        ("narrate", "math and a diagram", flat, 100, json!({ "say": RICH, "strict": true })),
+        ("whoami", "", flat, 200, json!({})),
+        ("list_branes", "", flat, 50, json!({})),
+        ("reserve", "", flat, 100, json!({ "paths": ["src/auth"] })),
+        ("revive", "already running", flat, 50, json!({ "session": own })),
+        ("list_protocols", "", flat, 50, json!({})),
+        ("read_protocol", "", flat, 50, json!({ "name": "LIVE_loop" })),
     ] {
-        let case = [tool, size, what].join(", ");
+        let case = [tool, &size.to_string(), what].join(", ");
         report.time(case.trim_end_matches(", "), target, runs, |_| me.call(tool, arguments.clone()).ok());
     }
 }
 
 /// Whole hook processes, for an agent whose fold has a claim.
-fn hooks(report: &mut Report, world: &World, size: &str, peer: &mut Mcp) {
+fn hooks(report: &mut Report, world: &World, size: Size, peer: &mut Mcp) {
     let hook = |event: &str, file: &str| {
         let payload = json!({ "hook_event_name": event, "session_id": "busy", "cwd": world.project,
             "tool_name": "apply_patch", "tool_input": { "command": format!("*** Update File: {file}") } });
@@ -123,7 +122,7 @@ fn hooks(report: &mut Report, world: &World, size: &str, peer: &mut Mcp) {
         peer.call("narrate", json!({ "say": "news", "nid": busy })).ok();
         millis(|| assert!(hook("PreToolUse", "free.rs").contains("news")))
     };
-    report.samples(&format!("edit hook, {size}, with a signal"), target, (0..100).map(with_news).collect());
+    report.samples(&format!("edit hook, {size}, with a signal"), target, (0..scaled(100)).map(with_news).collect());
     report.time(&format!("hook after any tool, {size}"), target, 200, |_| assert_eq!(hook("PostToolUse", ""), ""));
     report.time(&format!("permission hook, {size}"), target, 100, |_| hook("PermissionRequest", ""));
     assert_eq!(world.hook_failures(), "");

@@ -3,7 +3,8 @@ use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{Host, World, run as run_to_end};
 use serde_json::{Value, json};
 
-use crate::report::{Report, Target, millis, private_megabytes};
+use crate::report::{Report, Target, millis, private_megabytes, scaled};
+use crate::sizes::{SIZES, Size};
 
 const CHART_CALL: Target = Target::Millis(0.3);
 const DASHBOARD: Target = Target::Millis(300.0);
@@ -22,11 +23,13 @@ pub fn run(report: &mut Report) {
     report.figure("server's private memory", &format!("{:.1} MB", private_megabytes(charts.pid)), "", true);
     report.time("server start to tools/list", Target::None, 100, |_| world.server("charts").tools());
 
-    for (size, entries) in [("empty", 0), ("100,000 entries", 100_000)] {
-        let world = World::new();
-        seed(&world, entries);
-        with_ledger(report, &world, size);
+    for size in SIZES {
+        let world = size.world();
+        dashboard(report, &world, &size.to_string(), Target::None);
+        checklists(report, &world, size);
     }
+    seed(&world, scaled(100_000) as i64);
+    dashboard(report, &world, "100,000 entries", DASHBOARD);
 }
 
 fn calls() -> [(&'static str, Value); 8] {
@@ -45,21 +48,24 @@ fn calls() -> [(&'static str, Value); 8] {
     ]
 }
 
-fn with_ledger(report: &mut Report, world: &World, size: &str) {
-    let (mut ledger, mut charts) = (world.server("ledger"), world.server("charts"));
+fn dashboard(report: &mut Report, world: &World, size: &str, target: Target) {
+    let mut ledger = world.server("ledger");
     let picture = json!({ "days": 365, "out": "year.png", "overwrite": true });
-    report.time(&format!("render_history_png, a year, {size}"), DASHBOARD, 20, |_| {
+    report.time(&format!("render_history_png, a year, {size}"), target, 20, |_| {
         ledger.call("render_history_png", picture.clone()).ok()
     });
-    report.time(&format!("backchannel render, a year, {size}"), DASHBOARD, 20, |_| {
+    report.time(&format!("backchannel render, a year, {size}"), target, 20, |_| {
         world.cli(&["render", "--days", "365", "--out", "year.png", "--overwrite"])
     });
+}
 
-    report.time(&format!("log_checklist, {size}"), Target::None, 500, |run| {
+fn checklists(report: &mut Report, world: &World, size: Size) {
+    let (mut ledger, mut charts) = (world.server("ledger"), world.server("charts"));
+    report.time(&format!("log_checklist, {size}"), Target::AsEmpty, 500, |run| {
         let key = format!("release-{}", run / 20);
         ledger.call("log_checklist", json!({ "block": CHECKLIST, "title": "Release", "seriesKey": key })).ok()
     });
-    report.time(&format!("recall_checklists, {size}"), Target::None, 500, |_| {
+    report.time(&format!("recall_checklists, {size}"), Target::AsEmpty, 500, |_| {
         ledger.call("recall_checklists", json!({ "seriesKey": "release-0" })).ok()
     });
     report.time(&format!("render_series from a seriesKey, {size}"), CHART_CALL, 2000, |_| {
@@ -83,7 +89,7 @@ fn with_ledger(report: &mut Report, world: &World, size: &str) {
     report.samples(
         &format!("stop hook, a wrong checklist, {size}"),
         Target::NodeOver(6.0),
-        (0..200).map(stop).collect(),
+        (0..scaled(100)).map(stop).collect(),
     );
 }
 

@@ -5,10 +5,10 @@ use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{World, write};
 use serde_json::json;
 
-use crate::report::{Report, Target, private_megabytes};
+use crate::report::{Report, Target, private_megabytes, scaled};
 
 pub fn run(report: &mut Report) {
-    for (size, rows) in [("empty", 0), ("large", 100_000)] {
+    for (size, rows) in [("empty", 0), ("large", scaled(100_000) as i64)] {
         dwelling(report, size, rows);
         claudio(report, size, rows);
     }
@@ -31,7 +31,7 @@ fn dwelling(report: &mut Report, size: &str, rows: i64) {
 
     let mut server = world.server("dwelling");
     for op in ["keep", "pin", "tag", "link", "guestbook", "visit", "unkeep"] {
-        report.time(&format!("dwell {op}, {size}"), Target::None, 100, |run| {
+        report.time(&format!("dwell {op}, {size}"), Target::AsEmpty, 100, |run| {
             let arguments = json!({
                 "op": op, "id": (op != "visit").then_some(run + 1), "kind": "phrase", "title": "moss", "body": "soft",
                 "tag": "green", "fromKind": "kept", "fromId": 1, "toKind": "kept", "toId": 2, "edge": "echoes",
@@ -40,12 +40,13 @@ fn dwelling(report: &mut Report, size: &str, rows: i64) {
             server.call("dwell", arguments).ok()
         });
     }
-    report.time(&format!("backchannel dwelling, {size}"), Target::None, 50, |_| world.cli(&["dwelling"]));
-    report.time(&format!("backchannel dwelling sign, {size}"), Target::None, 50, |_| {
+    report.time(&format!("backchannel dwelling, {size}"), Target::AsEmpty, 50, |_| world.cli(&["dwelling"]));
+    report.time(&format!("backchannel dwelling sign, {size}"), Target::AsEmpty, 50, |_| {
         world.cli(&["dwelling", "sign", "hello"])
     });
-    report
-        .time(&format!("dwelling start to tools/list, {size}"), Target::None, 50, |_| world.server("dwelling").tools());
+    report.time(&format!("dwelling start to tools/list, {size}"), Target::AsEmpty, 50, |_| {
+        world.server("dwelling").tools()
+    });
 }
 
 fn claudio(report: &mut Report, size: &str, rows: i64) {
@@ -66,17 +67,19 @@ fn claudio(report: &mut Report, size: &str, rows: i64) {
     let arguments = json!({ "leitmotif": "need-blocked", "text": "The build has finished." });
     if cfg!(target_os = "linux") && !server.tools().is_empty() {
         for (tool, runs) in [("strike", 30), ("say", 30), ("audition", 1)] {
-            report.time(&format!("{tool} into a null device, {size}"), Target::None, runs, |_| {
+            report.time(&format!("{tool} into a null device, {size}"), Target::AsEmpty, runs, |_| {
                 server.call(tool, arguments.clone()).ok()
             });
         }
     }
     world.configure("audio.hourly_budget", "0");
-    report.time(&format!("strike refused, {size}"), Target::None, 200, |_| {
+    report.time(&format!("strike refused, {size}"), Target::AsEmpty, 200, |_| {
         server.call("strike", arguments.clone()).refusal()
     });
     let memory = format!("{:.1} MB", private_megabytes(server.pid));
     report.figure(&format!("claudio's private memory, {size}"), &memory, "", true);
-    report.time(&format!("backchannel audio log, {size}"), Target::None, 50, |_| world.cli(&["audio", "log"]));
-    report.time(&format!("claudio start to tools/list, {size}"), Target::None, 50, |_| world.server("claudio").tools());
+    report.time(&format!("backchannel audio log, {size}"), Target::AsEmpty, 50, |_| world.cli(&["audio", "log"]));
+    report.time(&format!("claudio start to tools/list, {size}"), Target::AsEmpty, 50, |_| {
+        world.server("claudio").tools()
+    });
 }

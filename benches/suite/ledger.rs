@@ -7,16 +7,16 @@ use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{Host, World, run as run_to_end};
 use serde_json::{Value, json};
 
-use crate::report::{Report, Target, millis, private_megabytes};
+use crate::report::{Report, Target, millis, private_megabytes, scaled};
+use crate::sizes::SIZES;
 
 const HOOK_RUNS: usize = 3000;
 const SIGNED: &str =
     "`[3:07 pm UTC]` 😐 🧩 - fix `»` fog; reading\n\nDone.\n\n`[3:09 pm UTC]` ⬆️ 🙂 🧩 - fix `»` flow; it works";
 
 pub fn run(report: &mut Report) {
-    for (size, entries, transcript_bytes) in [("empty", 0, 0), ("large", 1_000_000, 50 << 20)] {
-        let world = World::new();
-        seed(&world, entries);
+    for (size, transcript_bytes) in SIZES.into_iter().zip([0, scaled(50 << 20)]) {
+        let world = size.world();
         let transcript = world.temp.join("transcript.jsonl");
         let row = format!(
             "{}\n",
@@ -30,10 +30,22 @@ pub fn run(report: &mut Report) {
         ledger.call("recall", json!({})).ok();
         turns(report, &world, Host::Claude, &transcript, &format!("{size}, server open"), HOOK_RUNS);
         for host in [Host::Gemini, Host::Codex] {
-            turns(report, &world, host, &transcript, &format!("{size}, {}", host.title()), HOOK_RUNS / 10);
+            turns(report, &world, host, &transcript, &format!("{size}, {}", host.title()), HOOK_RUNS / 20);
         }
 
-        ledger.call("begin_turn", json!({ "session": "bench", "promptId": "1" })).ok();
+        report.time(&format!("begin_turn, {size}"), Target::AsEmpty, 200, |run| {
+            ledger.call("begin_turn", json!({ "session": "bench", "promptId": run.to_string() })).ok()
+        });
+        world.write("main.rs", "fn main() {}\n");
+        let remark = json!({ "channel": "idea", "text": "empty", "anchorKind": "file", "anchorTarget": "main.rs" });
+        for (tool, arguments) in [
+            ("turn_signed", json!({})),
+            ("annotate", json!({ "notes": [remark] })),
+            ("configure", json!({ "op": "list" })),
+        ] {
+            report
+                .time(&format!("{tool}, {size}"), Target::AsEmpty, 200, |_| ledger.call(tool, arguments.clone()).ok());
+        }
         report.time(&format!("express, {size}"), Target::Millis(1.0), 2000, |run| {
             ledger.call("express", json!({ "channel": "idea", "text": format!("cache the parsed header {run}") })).ok()
         });
@@ -45,7 +57,7 @@ pub fn run(report: &mut Report) {
             ("retractions", json!({ "retractions": true })),
             ("forecasts", json!({ "forecasts": true })),
         ] {
-            report.time(&format!("recall, {size}, {what}"), Target::None, 50, |_| {
+            report.time(&format!("recall, {size}, {what}"), Target::AsEmpty, 50, |_| {
                 ledger.call("recall", arguments.clone()).ok()
             });
         }
@@ -55,8 +67,8 @@ pub fn run(report: &mut Report) {
             "",
             true,
         );
-        report.time(&format!("backchannel log, {size}"), Target::None, 100, |_| world.cli(&["log"]));
-        report.time(&format!("server start to tools/list, {size}"), Target::None, 100, |_| {
+        report.time(&format!("backchannel log, {size}"), Target::AsEmpty, 100, |_| world.cli(&["log"]));
+        report.time(&format!("server start to tools/list, {size}"), Target::AsEmpty, 100, |_| {
             world.server("ledger").tools()
         });
     }
@@ -66,7 +78,7 @@ pub fn run(report: &mut Report) {
 pub fn turns(report: &mut Report, world: &World, host: Host, transcript: &Path, case: &str, runs: usize) {
     let mut file = File::options().create(true).append(true).open(transcript).unwrap();
     let mut transcribe = |row: Value| file.write_all(format!("{row}\n").as_bytes()).unwrap();
-    let (mut prompts, mut stops) = (Vec::new(), Vec::new());
+    let (mut prompts, mut stops, runs) = (Vec::new(), Vec::new(), scaled(runs));
     for turn in 0..runs {
         let id = turn.to_string();
         let hook = |mut payload: Value| {

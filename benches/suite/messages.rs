@@ -6,30 +6,34 @@ use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{World, run as run_to_end};
 use serde_json::{Value, json};
 
-use crate::report::{Report, Target, millis};
+use crate::report::{Report, Target, millis, scaled};
+use crate::sizes::Size;
 
 const RUNS: usize = 300;
 const HOOK: Target = Target::NodeOver(4.0);
 const TEXT: &str = "The migration assumes the old store; run the reconcile step first.";
 
 pub fn run(report: &mut Report) {
-    for (size, count, read) in
-        [("empty", 0, false), ("100,000 unread", 100_000, false), ("100,000 read", 100_000, true)]
-    {
-        let world = World::new();
+    for (size, is_read) in [(Size::Empty, false), (Size::Large, false), (Size::Large, true)] {
+        let world = size.world();
+        if is_read {
+            read_all(&world);
+        }
+        // The rule of growth is held to the larger backlog.
+        let (size, flat) =
+            if is_read { ("large, all read".into(), Target::None) } else { (size.to_string(), Target::AsEmpty) };
         for (key, value) in [("mailbox.enabled", "true"), ("mailbox.daily_cap", "100"), ("gate.signature", "false")] {
             world.configure(key, value);
         }
-        seed(&world, count, read);
-        tools(report, &world, size);
-        hooks(report, &world, size);
+        tools(report, &world, &size, flat);
+        hooks(report, &world, &size, flat);
         for command in ["messages", "notes"] {
-            report.time(&format!("backchannel {command}, {size}"), Target::None, 50, |_| world.cli(&[command]));
+            report.time(&format!("backchannel {command}, {size}"), flat, 50, |_| world.cli(&[command]));
         }
     }
 }
 
-fn tools(report: &mut Report, world: &World, size: &str) {
+fn tools(report: &mut Report, world: &World, size: &str, flat: Target) {
     let mut server = world.server("messages");
     let mut time = |case: &str, target, arguments: &dyn Fn(usize) -> Value| {
         report.time(&format!("{case}, {size}"), target, RUNS, |run| {
@@ -39,8 +43,8 @@ fn tools(report: &mut Report, world: &World, size: &str) {
         })
     };
     // Each read below then has something to receipt, even when no backlog waits.
-    time("post_message, self", Target::None, &|_| json!({ "audience": "self", "text": TEXT }));
-    time("post_message, box", Target::None, &|_| json!({ "audience": "agents", "box": "job", "text": TEXT }));
+    time("post_message, self", flat, &|_| json!({ "audience": "self", "text": TEXT }));
+    time("post_message, box", flat, &|_| json!({ "audience": "agents", "box": "job", "text": TEXT }));
     for (case, arguments) in [
         ("one self note", json!({ "limit": 1 })),
         ("one from a box", json!({ "audience": "agents", "box": "job", "limit": 1 })),
@@ -50,25 +54,21 @@ fn tools(report: &mut Report, world: &World, size: &str) {
     ] {
         time(&format!("read_messages, {case}"), Target::Millis(2.0), &|_| arguments.clone());
     }
-    time(
-        "post_note",
-        Target::None,
-        &|_| json!({ "text": TEXT, "reason": "r", "seriesKey": "s", "notBefore": "2999-01-01" }),
-    );
-    time("list_notes", Target::None, &|_| json!({}));
+    time("post_note", flat, &|_| json!({ "text": TEXT, "reason": "r", "seriesKey": "s", "notBefore": "2999-01-01" }));
+    time("list_notes", flat, &|_| json!({}));
     let withdraw = |_| {
         let id = server.call("post_note", json!({ "text": TEXT, "reason": "r" })).id();
         millis(|| server.call("withdraw_note", json!({ "id": id })).ok())
     };
-    report.samples(&format!("withdraw_note, {size}"), Target::None, (0..RUNS).map(withdraw).collect());
+    report.samples(&format!("withdraw_note, {size}"), flat, (0..scaled(RUNS)).map(withdraw).collect());
 }
 
 /// Whole hook processes at their busiest: each prompt is offered a note, and each stop finds it in the reply.
-fn hooks(report: &mut Report, world: &World, size: &str) {
+fn hooks(report: &mut Report, world: &World, size: &str, flat: Target) {
     let transcript = world.temp.join("transcript.jsonl");
     let (mut file, mut server) = (File::create(&transcript).unwrap(), world.server("messages"));
     let mut samples = ["prompt hook", "surface_note", "stop hook", "compact hook"].map(|case| (case, Vec::new()));
-    for turn in (0..100).map(|turn| turn.to_string()) {
+    for turn in (0..scaled(100)).map(|turn| turn.to_string()) {
         let hook = |event: &str, expected: &str| {
             let payload = json!({
                 "hook_event_name": event, "session_id": "bench", "prompt_id": turn, "cwd": world.project, "prompt": "hi",
@@ -94,12 +94,12 @@ fn hooks(report: &mut Report, world: &World, size: &str) {
     }
     assert_eq!(world.hook_failures(), "");
     for (case, samples) in samples {
-        report.samples(&format!("{case}, {size}"), if case.ends_with("hook") { HOOK } else { Target::None }, samples);
+        report.samples(&format!("{case}, {size}"), if case.ends_with("hook") { HOOK } else { flat }, samples);
     }
 }
 
 /// A quarter to each audience, all of one session and one box, with a tenth expired, and 1,000 notes that have ended.
-fn seed(world: &World, count: i64, read: bool) {
+pub fn seed(world: &World, count: i64) {
     let messages = "
         WITH RECURSIVE n (i) AS (SELECT 1 WHERE ?1 > 0 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
         INSERT INTO messages (uuid, ts_ms, utc_offset_minutes, session, audience, box, text, expires_ms, plugin_version)
@@ -110,13 +110,16 @@ fn seed(world: &World, count: i64, read: bool) {
     let notes =
         "INSERT INTO notes (message_id, reason, not_before_ms) SELECT id, 'r', 0 FROM messages WHERE id % 100 = 0;
         INSERT INTO note_events (note_id, ts_ms, event) SELECT id, 0, 'surfaced' FROM notes";
-    let receipts = "INSERT INTO message_reads (message_id, ts_ms, reader, session)
-        SELECT id, ts_ms, iif(audience = 'user', 'user', 'model'), iif(audience = 'user', NULL, session)
-        FROM messages WHERE ? AND audience != 'record'";
     let filled = Store::new(&world.data, &LEDGER).write(|ledger| {
         ledger.execute(messages, (count, Stamp::now(), TEXT))?;
-        ledger.execute_batch(notes)?;
-        Ok(ledger.execute(receipts, [read])?)
+        Ok(ledger.execute_batch(notes)?)
     });
     filled.unwrap();
+}
+
+fn read_all(world: &World) {
+    let receipts = "INSERT INTO message_reads (message_id, ts_ms, reader, session)
+        SELECT id, ts_ms, iif(audience = 'user', 'user', 'model'), iif(audience = 'user', NULL, session)
+        FROM messages WHERE audience != 'record'";
+    Store::new(&world.data, &LEDGER).write(|ledger| Ok(ledger.execute(receipts, [])?)).unwrap();
 }

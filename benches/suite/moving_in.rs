@@ -6,45 +6,44 @@ mod original;
 use backchannel_testkit::World;
 use serde_json::json;
 
-use crate::ledger::seed;
-use crate::report::{Report, Target, private_megabytes};
+use crate::report::{Report, Target, private_megabytes, scaled};
+use crate::sizes::{SIZES, Size};
 
 pub fn run(report: &mut Report) {
-    for (size, entries) in [("empty", 0), ("100,000 entries", 100_000)] {
-        consent(report, size, entries);
+    for size in SIZES {
+        consent(report, size);
     }
-    for (size, entries) in [("1,000 entries", 1000), ("10,000 entries", 10_000), ("100,000 entries", 100_000)] {
-        import(report, size, entries);
+    for (size, entries) in [("1,000 entries", 1000), ("100,000 entries", 100_000)] {
+        import(report, size, scaled(entries));
     }
 }
 
-fn consent(report: &mut Report, size: &str, entries: i64) {
-    let world = World::new();
-    seed(&world, entries);
+fn consent(report: &mut Report, size: Size) {
+    let world = size.world();
     world.configure("share.enabled", "true");
     let backdate = "UPDATE config SET value = '2000-01-01T00:00:00.000Z' WHERE key = 'share.opted_in_utc'";
     world.database("backchannel.sqlite3").execute(backdate, []).unwrap();
     let mut ledger = world.server("ledger");
-    for (tool, op, runs) in
-        [("onboard", "status", 200), ("onboard", "answer", 200), ("share", "status", 20), ("share", "preview", 20)]
-    {
-        report.time(&format!("{tool} {op}, {size}"), Target::None, runs, |run| {
+    for (tool, op) in [("onboard", "status"), ("onboard", "answer"), ("share", "status"), ("share", "preview")] {
+        // `share` counts every row that it would export.
+        let target = if tool == "share" { Target::None } else { Target::AsEmpty };
+        report.time(&format!("{tool} {op}, {size}"), target, 200, |run| {
             ledger.call(tool, json!({ "op": op, "id": "gifts", "value": run % 2 == 0 })).ok()
         });
     }
-    report.time(&format!("share export, {size}"), Target::None, 3, |run| {
+    report.time(&format!("share export, {size}"), Target::None, 1, |run| {
         let reply = ledger.call("share", json!({ "op": "export", "path": format!("{run}.json") })).ok();
-        assert!(reply.starts_with(&format!("exported {entries} rows")));
+        assert!(reply.starts_with(&format!("exported {} rows", size.entries())));
     });
     let memory = format!("{:.1} MB", private_megabytes(ledger.pid));
     report.figure(&format!("server's private memory after the export, {size}"), &memory, "", true);
-    report.time(&format!("backchannel setup --defaults, {size}"), Target::None, 30, |_| {
+    report.time(&format!("backchannel setup --defaults, {size}"), Target::AsEmpty, 30, |_| {
         world.cli(&["setup", "--defaults"])
     });
 }
 
 /// With a turn for every three entries, a message for every twenty and a sound for every hundred.
-fn import(report: &mut Report, size: &str, entries: i64) {
+fn import(report: &mut Report, size: &str, entries: usize) {
     let worlds = [(); 3].map(|()| World::new());
     let directory = worlds[0].home.join("original");
     let numbers = |every: i64| {

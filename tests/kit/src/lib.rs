@@ -6,6 +6,7 @@
 
 mod agent;
 mod mcp;
+pub mod usage;
 
 use std::ffi::OsString;
 use std::fs;
@@ -15,9 +16,11 @@ use std::process::{Command, Output, Stdio};
 
 pub use agent::{Agent, HookOutput};
 pub use backchannel_hosts::Host;
-use backchannel_schema::Home;
+use backchannel_schema::{Home, databases};
 pub use mcp::{Mcp, Reply};
 use serde_json::Value;
+
+pub const SERVERS: [&str; 8] = ["ledger", "charts", "messages", "brane", "mind", "desk", "dwelling", "claudio"];
 
 pub struct World {
     _folder: tempfile::TempDir,
@@ -44,7 +47,11 @@ impl Default for World {
 
 impl World {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::within(tempfile::tempdir().unwrap())
+    }
+
+    /// A world that takes over this folder.
+    pub fn within(folder: tempfile::TempDir) -> Self {
         let top = folder.path().canonicalize().unwrap();
         let (home, temp) = (top.join("home"), top.join("tmp"));
         fs::create_dir(&temp).unwrap();
@@ -105,6 +112,7 @@ impl World {
 
     /// Runs the command line, which must succeed, and returns what it printed.
     pub fn cli(&self, arguments: &[&str]) -> String {
+        usage::note("command", arguments.first().unwrap_or(&""));
         let output = run(self.command("backchannel").args(arguments), b"");
         assert!(output.status.success(), "backchannel {arguments:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
@@ -124,6 +132,28 @@ impl World {
 
     pub fn configure(&self, key: &str, value: &str) {
         self.cli(&["config", "set", key, value]);
+    }
+
+    /// Switches on every feature but sound.
+    pub fn switch_all_on(&self) {
+        for name in ["dwelling", "desk"] {
+            fs::create_dir_all(self.home.join(name)).unwrap();
+            self.configure(&format!("{name}.path"), self.home.join(name).to_str().unwrap());
+        }
+        for key in ["dwelling.enabled", "mailbox.enabled", "share.enabled", "brane.capture"] {
+            self.configure(key, "true");
+        }
+        self.cli(&["mind", "init", "--yes"]);
+    }
+
+    /// SQLite's own check of each database that is there.
+    pub fn assert_sound(&self) {
+        let files = databases::ALL.map(|database| self.data.join(database.file));
+        for path in files.iter().chain([&self.home.join("dwelling/dwelling.sqlite3")]).filter(|path| path.exists()) {
+            let database = rusqlite::Connection::open(path).unwrap();
+            let verdict: String = database.query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap();
+            assert_eq!(verdict, "ok", "{}", path.display());
+        }
     }
 
     /// A direct connection to a database in the data directory.

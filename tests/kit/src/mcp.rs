@@ -116,6 +116,7 @@ impl Mcp {
 
     /// Calls a tool without waiting. [`Mcp::finish`] takes the id that this returns.
     pub fn begin(&mut self, tool: &str, arguments: Value) -> i64 {
+        crate::usage::note("tool", tool);
         self.send("tools/call", json!({ "name": tool, "arguments": arguments, "_meta": self.meta }))
     }
 
@@ -142,6 +143,11 @@ impl Mcp {
     /// Sends the server a signal, by name.
     pub fn signal(&self, name: &str) {
         assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.pid)]).status().unwrap().success());
+    }
+
+    /// Kills a spawned server, sooner than [`Mcp::signal`] could.
+    pub fn kill(&mut self) {
+        self.child.as_mut().unwrap().kill().unwrap();
     }
 
     /// Waits for a spawned server to exit, with its input still open.
