@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use backchannel_schema::{Config, Error, Result, Stamp, keys, refuse};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 use tempfile::TempPath;
 
 use crate::format::{self, Found};
@@ -55,6 +55,16 @@ impl Dwelling {
     /// Where the file is, or will be after the first write.
     pub fn path(&self) -> PathBuf {
         self.directory.join(FILE)
+    }
+
+    /// Reads the whole file, if there is one, and fails if it is damaged or is no dwelling.
+    pub fn verify(&self) -> Result<()> {
+        let verdict = self.if_present(|file| {
+            let snapshot = file.transaction()?;
+            self.identify(&snapshot)?;
+            Ok(snapshot.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?)
+        })?;
+        verdict.filter(|verdict| verdict != "ok").map_or(Ok(()), |why| Err(self.fault(format!("damaged ({why})"))))
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -148,15 +158,7 @@ impl Dwelling {
 
     fn if_present<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<Option<T>> {
         let present = self.path().try_exists().map_err(|error| self.fault(error))?;
-        present.then(|| work(&mut self.connect()?)).transpose().map_err(|error| match error {
-            Error::Sql(error) => match error.sqlite_error_code() {
-                Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                    self.fault(format!("damaged ({error}); it is left as it is"))
-                }
-                _ => self.fault(error),
-            },
-            other => other,
-        })
+        present.then(|| work(&mut self.connect()?)).transpose().map_err(|error| error.in_database(&self.path()))
     }
 
     fn connect(&self) -> Result<Connection> {

@@ -1,6 +1,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use rusqlite::ErrorCode;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why something was not done, in words fit for an agent or a person.
@@ -20,6 +22,24 @@ pub enum Error {
 impl Error {
     pub fn file(path: impl AsRef<Path>, problem: impl Display) -> Self {
         Self::File { path: path.as_ref().to_owned(), problem: problem.to_string() }
+    }
+
+    /// Turns a failed statement into a fault of the database at `path`, with what the person can do about it.
+    pub fn in_database(self, path: &Path) -> Self {
+        let Self::Sql(error) = self else { return self };
+        let problem = match error.sqlite_error_code() {
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                format!("damaged ({error}); it is left as it is. Restore a copy, or move it aside to start afresh")
+            }
+            Some(ErrorCode::DatabaseBusy) => "locked by another process for too long; nothing was written".into(),
+            Some(ErrorCode::DiskFull) => "no space is left on its disk; nothing was written".into(),
+            Some(ErrorCode::SystemIoFailure) => format!("{error}; check the disk, its free space and your quota"),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
+                format!("{error}; check the permissions of the file and its folder, and the disk's free space")
+            }
+            _ => error.to_string(),
+        };
+        Self::file(path, problem)
     }
 }
 

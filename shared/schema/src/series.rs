@@ -9,10 +9,12 @@ use crate::standing::is_retracted;
 pub const MOST_POINTS: usize = 1000;
 
 /// Oldest first, without the retracted ones. An unknown key has none.
+///
+/// The order is that of writing, since a clock can step back, but for imported points, which come before the others.
 pub fn percents(connection: &Connection, key: &str) -> Result<Vec<u8>> {
     let mut select = connection.prepare_cached(
         "SELECT id, percent, EXISTS (SELECT 1 FROM entries AS link WHERE link.corrects_id = entries.id) FROM entries
-         WHERE series_key = ? AND percent BETWEEN 0 AND 100 ORDER BY ts_ms DESC, id DESC",
+         WHERE series_key = ? AND percent BETWEEN 0 AND 100 ORDER BY source = 'import', id DESC",
     )?;
     let (mut rows, mut percents) = (select.query([key])?, Vec::new());
     while percents.len() < MOST_POINTS

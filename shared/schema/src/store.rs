@@ -141,10 +141,11 @@ impl Store {
             Some(open) => work(open),
             None => self.connect().and_then(|open| work(slot.insert(open))),
         };
-        result.map_err(|error| match error {
-            Error::Sql(error) => Error::file(&self.path, explain(&error)),
-            other => other,
-        })
+        // SQLite opens a file that it may not write for reading alone, and would stay so after that was mended.
+        if matches!(&result, Err(Error::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly)) {
+            *slot = None;
+        }
+        result.map_err(|error| error.in_database(&self.path))
     }
 
     fn transact<T>(
@@ -249,16 +250,6 @@ fn identity(path: &Path) -> Option<u64> {
         #[cfg(not(unix))]
         0
     })
-}
-
-fn explain(error: &rusqlite::Error) -> String {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-            format!("damaged ({error}); it is left as it is. Restore a copy, or move it aside to start afresh")
-        }
-        Some(ErrorCode::DatabaseBusy) => "locked by another process for too long; nothing was written".into(),
-        _ => error.to_string(),
-    }
 }
 
 #[cfg(test)]
