@@ -9,6 +9,7 @@ mod desk;
 mod diagrams;
 mod dwelling;
 mod export;
+mod faults;
 mod install;
 mod ledger;
 mod memory;

@@ -1,4 +1,4 @@
-mod original;
+pub mod original;
 mod rows;
 mod safety;
 
