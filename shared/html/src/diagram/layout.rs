@@ -10,7 +10,7 @@ use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel, RankDir, WorkControl, WorkError};
 
 use super::geometry::{Frame, Point, point};
-use super::{Labels, shapes};
+use super::{Labels, routes, shapes};
 
 /// Between the border of a subgraph and what it holds.
 const PADDING: f64 = 14.0;
@@ -106,6 +106,10 @@ impl Arranger<'_> {
         for &group in nodes.iter().filter(|&&node| self.is_open[node]).collect::<Vec<_>>() {
             self.make_room_for_title(group, &nodes, &edges);
         }
+        let boxes: Vec<_> = nodes.iter().filter(|&&node| !self.is_open[node]).map(|&node| self.frames[node]).collect();
+        for &edge in &edges {
+            routes::keep_clear(&mut self.routes[edge].points, &boxes, direction);
+        }
         for (group, centre) in closed {
             self.move_contents(group, self.frames[group].centre - centre);
         }
@@ -171,8 +175,11 @@ impl Arranger<'_> {
             route.label.centre = placed.and_then(|placed| Some(point(placed.x?, placed.y?))).unwrap_or(middle);
             // Dagre ends a route on the box around a shape. From the centre, it can be cut at the true outline.
             let bends = points.get(1..points.len().saturating_sub(1)).unwrap_or_default();
-            route.points =
-                if from == to { self_loop(start, middle) } else { [&[start.centre], bends, &[end.centre]].concat() };
+            route.points = if from == to {
+                routes::self_loop(start, middle)
+            } else {
+                [&[start.centre], bends, &[end.centre]].concat()
+            };
         }
         Ok(())
     }
@@ -250,15 +257,6 @@ impl Layout {
             taken.into_iter().fold(first.x, |x, (left, right)| if left < x + reach { x.max(right + reach) } else { x });
         if x + reach <= frame.high().x { (point(x, first.y), false) } else { (first, true) }
     }
-}
-
-/// Out of the side of a node that faces `far`, and back. Dagre's own loop is as wide as the node, and pointed.
-fn self_loop(frame: Frame, far: Point) -> Vec<Point> {
-    let Point { x, y } = far - frame.centre;
-    let (out, half) =
-        if x.abs() > y.abs() { (point(x.signum(), 0.0), frame.size.x) } else { (point(0.0, y.signum()), frame.size.y) };
-    let (aside, reach) = (point(out.y, out.x) * 10.0, out * (x.abs().max(y.abs())).max(half / 2.0 + 24.0));
-    [aside, aside + reach, reach - aside, aside * -1.0].map(|step| frame.centre + step).to_vec()
 }
 
 /// What is left of [`BUDGET`].

@@ -5,6 +5,7 @@ mod geometry;
 mod layout;
 mod lettering;
 mod paint;
+mod routes;
 mod shapes;
 
 use std::collections::HashMap;

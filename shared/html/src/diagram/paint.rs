@@ -1,13 +1,13 @@
 //! The SVG of a drawing. It has no ids, so any number can share a page.
 
-use backchannel_markdown::flowchart::{Edge, Head, Shape, Span, Stroke, Style};
+use backchannel_markdown::flowchart::{Block, Edge, Head, Shape, Span, Stroke, Style};
 use backchannel_markdown::{Reference, references};
 
 use super::geometry::{Frame, Point, point, tenths};
 use super::lettering::Lettering;
 use super::{Drawing, shapes};
 use crate::escape::{Escaped, put};
-use crate::links::{Link, Links};
+use crate::links::{Link, Links, NoLinks};
 
 /// A drawing shrinks this far to fit a narrow page, and then scrolls.
 const SMALLEST_SCALE: f64 = 0.68;
@@ -56,11 +56,18 @@ pub(super) fn figure(Drawing { chart, labels, layout }: &Drawing, links: &dyn Li
     }
     for index in nodes {
         let (node, frame) = (&chart.nodes[index], layout.frames[index]);
+        // A node that says nothing but an id is a link all over.
+        let link = match &node.label[..] {
+            [Block::Line(line)] if line.len() == 1 => Link::naming(&line[0].text, links),
+            _ => None,
+        };
+        painter.links = if link.is_some() { &NoLinks } else { links };
+        link.iter().for_each(|link| put!(painter.out, "<a{}>", link.attributes()));
         painter.out.push_str(r#"<g class="md-node">"#);
         shapes::paint(&mut painter.out, node.shape, frame, &outline_style(&node.style, &node.style.fill));
         let drop = if node.shape == Shape::Cylinder { shapes::LID - 1.0 } else { 0.0 };
         painter.lettering(&labels.nodes[index], frame.centre + point(0.0, drop), ink_on_fill(&node.style));
-        painter.out.push_str("</g>");
+        painter.out.push_str(if link.is_some() { "</g></a>" } else { "</g>" });
     }
     painter.out + "</svg></figure>"
 }

@@ -45,9 +45,29 @@ fn a_table_is_a_grid_in_a_node_and_source_on_an_edge() {
 
 #[test]
 fn a_node_that_names_a_narrative_links_to_it_on_each_surface_in_its_own_way() {
-    let source = mermaid("A[claude-4c7289d1] --> B[claude-00000000] --> C[claude-4c7289d1:3]");
+    let source = mermaid("A[claude-4c7289d1] --> B[claude-00000000] --> C[see claude-4c7289d1:3]");
     assert_eq!(hrefs(&source), ["/n/0", "/n/3"]);
     assert!(!render(&source, "", &NoLinks).contains("href"));
+}
+
+#[test]
+fn an_edge_goes_round_the_neighbours_of_its_node() {
+    let svg = html(&mermaid(
+        "top --> a & b[A wide neighbour] & c[Another wide neighbour]\na & b & c --> far\nc ==> far\ntop ---> far",
+    ));
+    let boxes = rectangles(&svg, "md-node");
+    for data in svg.split(r#"class="md-line" d=""#).skip(1).map(|rest| rest.split('"').next().unwrap()) {
+        let numbers: Vec<f64> = data.split(['M', 'L', 'Q', ' ']).filter_map(|number| number.parse().ok()).collect();
+        for leg in numbers.windows(4).step_by(2) {
+            for share in (1..20).map(|step| f64::from(step) / 20.0) {
+                let [x, y] = [0, 1].map(|axis| leg[axis] + (leg[axis + 2] - leg[axis]) * share);
+                assert!(
+                    !boxes.iter().any(|b| b[0] + 1.0 < x && x < b[2] - 1.0 && b[1] + 1.0 < y && y < b[3] - 1.0),
+                    "{data}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
