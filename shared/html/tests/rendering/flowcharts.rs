@@ -53,7 +53,7 @@ fn a_node_that_names_a_narrative_links_to_it_on_each_surface_in_its_own_way() {
 #[test]
 fn an_edge_goes_round_the_neighbours_of_its_node() {
     let svg = html(&mermaid(
-        "top --> a & b[A wide neighbour] & c[Another wide neighbour]\na & b & c --> far\nc ==> far\ntop ---> far",
+        "user --> gate\nsubgraph G\ngate -->|yes| cart --> pay --> db\ngate -->|no| login --> gate\ncart --> db\nend\npay -->|receipt| user",
     ));
     let boxes = rectangles(&svg, "md-node");
     for data in svg.split(r#"class="md-line" d=""#).skip(1).map(|rest| rest.split('"').next().unwrap()) {
