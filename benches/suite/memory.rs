@@ -47,6 +47,7 @@ pub fn run(report: &mut Report) {
     searching(report, &texts[..texts.len() / TURNS_EACH * TURNS_EACH], &questions);
     absorbing(report, &texts, "a tenth of it said", 9);
     absorbing(report, &texts, "all of it said", 0);
+    importing(report, &texts[0]);
 
     let world = World::new();
     world.configure("brane.capture", "true");
@@ -111,7 +112,8 @@ fn searching(report: &mut Report, texts: &[String], questions: &[String]) {
     let world = World::new();
     use_model(&world);
     let exported = |(number, turns): (usize, &[String])| conversation(&number.to_string(), "2025-01-01", turns);
-    absorb_into(&world, "self", &texts.chunks(TURNS_EACH).enumerate().map(exported).collect::<Vec<_>>());
+    let export: Vec<Value> = texts.chunks(TURNS_EACH).enumerate().map(exported).collect();
+    absorb_into(&world, "self", &export);
     for (number, turns) in texts.chunks(TURNS_EACH).take(4).enumerate() {
         world.write(format!("wiki/{number}.md"), format!("# Part\n\n{}", turns.join("\n\n# Part\n\n")));
     }
@@ -145,6 +147,9 @@ fn searching(report: &mut Report, texts: &[String], questions: &[String]) {
         let (held, limit) = (private_megabytes(server.pid), if events == 100_000 { "100 MB" } else { "" });
         let case = format!("searching server's private memory, {events} events");
         report.figure(&case, &format!("{held:.0} MB"), limit, limit.is_empty() || held <= 100.0);
+        report.time(&format!("backchannel absorb, nothing new, {events} events"), Target::None, 5, |_| {
+            assert_eq!(absorb_into(&world, "self", &export)["turns"], 0)
+        });
         report.time(&format!("backchannel memory search, {events} events"), Target::None, 3, |run| {
             world.cli(&["memory", "search", &questions[run]])
         });
@@ -223,4 +228,23 @@ fn absorbing(report: &mut Report, texts: &[String], case: &str, tool_rows: usize
         seconds <= 25.0,
     );
     report.figure(&format!("its peak private memory, {case}"), &format!("{peak:.0} MB"), "200 MB", peak <= 200.0);
+}
+
+fn importing(report: &mut Report, text: &str) {
+    const EVENTS: u32 = 50_000;
+    let world = World::new();
+    let old = rusqlite::Connection::open(world.project.join("brane.db")).unwrap();
+    let events =
+        "CREATE TABLE events AS WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)
+        SELECT 'claude-' || (i / 100) narrative_id, i % 100 + 1 seq, i time, 'narration' type, ? content FROM n";
+    old.execute(events, (EVENTS, text)).unwrap();
+    old.execute("CREATE TABLE narratives AS SELECT DISTINCT narrative_id id FROM events", []).unwrap();
+    for case in ["new", "known"] {
+        report.samples(
+            &format!("backchannel import brane, {EVENTS} {case} events"),
+            Target::None,
+            vec![millis(|| world.cli(&["import", "brane", "."]))],
+        );
+    }
+    assert_eq!(count(&world, BRANE.file, "events"), i64::from(EVENTS));
 }

@@ -15,7 +15,7 @@ use backchannel_hosts::Project;
 use backchannel_schema::{Result, refuse};
 use backchannel_text::clip;
 pub(crate) use page::brief;
-pub use page::{Page, Section, anchor_of};
+pub use page::{Page, Section};
 pub use reading::{Excerpt, Heading, Part, Reading, Selection};
 pub use searching::{PageHits, SectionHit, WikiFound};
 use serde::Serialize;

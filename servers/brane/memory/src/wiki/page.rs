@@ -1,13 +1,11 @@
 //! One markdown page, cut into sections that can be cited.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use backchannel_markdown::Anchors;
 use backchannel_schema::digest;
 use backchannel_text::{clip, one_line, plain};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 /// In bytes. A longer section is cut at blank lines, and a paragraph of twice that wherever it must be.
 const CHUNK: usize = 1800;
@@ -144,35 +142,6 @@ fn outline(body: &str) -> (Vec<Section>, &str) {
     (sections, first_prose.unwrap_or_default())
 }
 
-/// A heading in lower case, with hyphens for its spaces, and only its letters, digits and underscores, in any script.
-pub fn anchor_of(heading: &str) -> String {
-    let is_kept = |c: &char| {
-        c.is_alphanumeric() || *c == '_' || (is_combining_mark(*c) && !('\u{fe00}'..='\u{fe0f}').contains(c))
-    };
-    let lowered = heading.to_lowercase();
-    let words = lowered.split(|c: char| c.is_whitespace() || c == '-').map(|word| word.nfc().filter(is_kept).collect());
-    words.filter(|word: &String| !word.is_empty()).collect::<Vec<_>>().join("-")
-}
-
-#[derive(Default)]
-struct Anchors {
-    taken: HashSet<String>,
-    repeats: HashMap<String, usize>,
-}
-
-impl Anchors {
-    fn next(&mut self, heading: &str) -> String {
-        let base = Some(anchor_of(heading)).filter(|base| !base.is_empty()).unwrap_or_else(|| "section".into());
-        let mut anchor = base.clone();
-        let repeats = self.repeats.entry(base.clone()).or_default();
-        while !self.taken.insert(anchor.clone()) {
-            *repeats += 1;
-            anchor = format!("{base}-{repeats}");
-        }
-        anchor
-    }
-}
-
 /// Ranges that lie end to end and cover `rest`.
 fn cut(body: &str, mut rest: Range<usize>) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
@@ -196,6 +165,8 @@ fn cut(body: &str, mut rest: Range<usize>) -> Vec<Range<usize>> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

@@ -1,11 +1,12 @@
 //! Finding a page by its slug, and the part of it that was asked for.
 
+use backchannel_markdown::anchor_of;
 use backchannel_schema::{Result, refuse};
 use backchannel_text::clip;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::page::{Page, Section, anchor_of, brief};
+use super::page::{Page, Section, brief};
 use super::{Reach, Source};
 use crate::Memory;
 
