@@ -13,7 +13,7 @@ use backchannel_testkit::{Host, World};
 use serde_json::{Value, json};
 
 use self::fixtures::{absorb_into, conversation, count, use_model};
-use crate::report::{Report, Target, millis, private_megabytes};
+use crate::report::{Report, Target, millis, private_megabytes, scaled};
 
 /// How many texts are really embedded. Larger stores repeat them, and their vectors.
 const DISTINCT: usize = 1000;
@@ -122,9 +122,8 @@ fn searching(report: &mut Report, texts: &[String], questions: &[String]) {
     let embedded = indexed["embedded"].as_f64().unwrap() + indexed["sections_embedded"].as_f64().unwrap();
     report.figure("memory index, embedding", &format!("{:.0} texts/s", embedded / seconds), "", true);
 
-    for (events, target) in
-        [(texts.len(), Target::None), (100_000, Target::Millis(35.0)), (1_000_000, Target::Millis(300.0))]
-    {
+    for (events, target) in [(0, Target::None), (100_000, Target::Millis(35.0)), (1_000_000, Target::Millis(300.0))] {
+        let events = scaled(events).next_multiple_of(TURNS_EACH).max(texts.len());
         grow(&world, texts.len(), events);
         let mut server = world.server("brane");
         let mut ask = |tool: &str, run: usize, since: Option<&str>| {
@@ -190,12 +189,13 @@ fn grow(world: &World, distinct: usize, events: usize) {
 /// 500 MB of Claude Code's transcripts, with `tool_rows` of tool output after each turn. The time includes indexing words.
 fn absorbing(report: &mut Report, texts: &[String], case: &str, tool_rows: usize) {
     const FILES: usize = 100;
+    let megabytes = scaled(500);
     let world = World::new();
     let (folder, mut row) = (world.temp.join("projects"), 0);
     fs::create_dir(&folder).unwrap();
     for session in 0..FILES {
         let (mut file, mut bytes) = (BufWriter::new(File::create(folder.join(format!("{session}.jsonl"))).unwrap()), 0);
-        while bytes < 500_000_000 / FILES {
+        while bytes < megabytes * 1_000_000 / FILES {
             row += 1;
             let text: String =
                 (0..8).map(|part| format!("{} w{row:x}\n", texts[(row * 7 + part * 131) % texts.len()])).collect();
@@ -221,12 +221,8 @@ fn absorbing(report: &mut Report, texts: &[String], case: &str, tool_rows: usize
         assert!(child.wait().unwrap().success());
     }) / 1000.0;
     assert_eq!(count(&world, SEARCH.file, "documents") as usize, row / (tool_rows + 1));
-    report.figure(
-        &format!("absorb 500 MB, {case}"),
-        &format!("{:.0} MB/s", 500.0 / seconds),
-        "20 MB/s",
-        seconds <= 25.0,
-    );
+    let rate = megabytes as f64 / seconds;
+    report.figure(&format!("absorb {megabytes} MB, {case}"), &format!("{:.0} MB/s", rate), "20 MB/s", rate >= 20.0);
     report.figure(&format!("its peak private memory, {case}"), &format!("{peak:.0} MB"), "200 MB", peak <= 200.0);
 }
 
