@@ -95,7 +95,7 @@ fn show(console: &Console, window: Window) -> Result<Page> {
             (composer::form(nid, presence(state, delivery)))
         }
     };
-    Ok(Page { section: Section::Narratives, title: nid.to_string(), live: &[Topic::Brane], body })
+    Ok(Page { section: Section::Narratives, title: nid.to_string(), live: &[Topic::Brane, Topic::Ledger], body })
 }
 
 /// What has become of the person's last message, or what would become of a new one.
@@ -106,7 +106,7 @@ fn presence(state: State, delivery: Option<Progress>) -> &'static str {
         (_, State::Ended) => "The agent is not running. It gets your messages when it is revived.",
         (_, State::NeedsPermission) => "The agent's host is asking for your permission, in its terminal.",
         (_, State::Waiting) => "The agent is listening.",
-        (_, State::Running) => "The agent gets your messages at its next listen, tool call or prompt.",
+        (_, State::Asking | State::Running) => "The agent gets your messages at its next listen, tool call or prompt.",
     }
 }
 

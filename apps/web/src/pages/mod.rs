@@ -10,6 +10,7 @@ mod ledger;
 mod library;
 mod messages;
 mod narratives;
+mod now;
 mod search;
 mod settings;
 
@@ -27,6 +28,7 @@ pub fn routes() -> Routes {
         library::routes,
         messages::routes,
         narratives::routes,
+        now::routes,
         search::routes,
         settings::routes,
     ];

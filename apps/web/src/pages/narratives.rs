@@ -5,6 +5,7 @@ use backchannel_brane_server::events::{self, kind};
 use backchannel_brane_server::narratives::{self, Narrative};
 use backchannel_brane_server::seats::Active;
 use backchannel_brane_server::{Brane, branes};
+use backchannel_overview::status;
 use backchannel_schema::{Result, Stamp};
 use backchannel_text::{clip, one_line};
 use maud::{Markup, Render, html};
@@ -22,29 +23,46 @@ use crate::widgets::{ago, avatar, base_name, chips, empty, heading, older, tabs}
 const PAGE: usize = 40;
 
 pub fn routes() -> Routes {
-    Routes::new().route("/", get(list)).route("/narratives", get(list)).route("/n/{nid}/archive", post(archive))
+    Routes::new().route("/narratives", get(list)).route("/n/{nid}/archive", post(archive))
 }
 
 /// What an agent is doing. The first is the most pressing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     NeedsPermission,
+    /// It has an open need or question.
+    Asking,
     /// It had the last word, and is listening.
     Waiting,
     Running,
     Ended,
 }
 
-impl State {
-    pub fn of(db: &Connection, brane: &Brane, active: &Active, narrative: &Narrative) -> Result<Self> {
-        if !active.contains(&narrative.id) {
-            return Ok(Self::Ended);
-        }
-        let last = events::get(db, &narrative.id, narrative.last_seq)?;
-        Ok(match last.as_ref().map(|event| event.kind.as_str()) {
-            Some(kind::PERMISSION_REQUEST) => Self::NeedsPermission,
-            Some(kind::NARRATION) if brane.bells.is_watched(&narrative.id) => Self::Waiting,
-            _ => Self::Running,
+/// All that a [`State`] is judged from.
+struct Signs {
+    sessions: Vec<status::Session>,
+    active: Active,
+}
+
+impl Signs {
+    fn read(console: &Console) -> Result<Self> {
+        // Narratives can be read without the ledger.
+        let sessions = status::read(&console.ledger, &console.brane, Stamp::now()).unwrap_or_default().sessions;
+        let active = console.brane.store.peek(|db| Ok(Active::read(db, &console.home)?))?.unwrap_or_default();
+        Ok(Self { sessions, active })
+    }
+
+    fn state(&self, db: &Connection, brane: &Brane, narrative: &Narrative) -> Result<State> {
+        let nid = &narrative.id;
+        let had_last_word = || {
+            events::get(db, nid, narrative.last_seq).map(|last| last.is_some_and(|last| last.kind == kind::NARRATION))
+        };
+        Ok(match self.sessions.iter().find(|session| session.narrative.as_ref() == Some(nid)) {
+            _ if !self.active.contains(nid) => State::Ended,
+            Some(session) if session.state == status::State::Waiting => State::NeedsPermission,
+            Some(session) if session.needs_person() => State::Asking,
+            _ if brane.bells.is_watched(nid) && had_last_word()? => State::Waiting,
+            _ => State::Running,
         })
     }
 }
@@ -53,6 +71,7 @@ impl Render for State {
     fn render(&self) -> Markup {
         let (tone, words) = match self {
             Self::NeedsPermission => ("bad", "Needs permission"),
+            Self::Asking => ("warn", "Needs you"),
             Self::Waiting => ("warn", "Waiting for you"),
             Self::Running => ("good", "Running"),
             Self::Ended => ("", "Ended"),
@@ -76,15 +95,14 @@ struct Listed {
     imported: Vec<String>,
 }
 
-fn read(db: &Connection, console: &Console, listing: &Listing) -> Result<Listed> {
-    let active = Active::read(db, &console.home)?;
+fn read(db: &Connection, console: &Console, signs: &Signs, listing: &Listing) -> Result<Listed> {
     let with_status = |status, offset, limit| -> Result<Vec<_>> {
         let (branes, archived) = (listing.brane.as_slice(), listing.archived == Some(true));
         let filter = Filter { status: Some(status), branes, archived, offset, limit, ..Filter::default() };
         let mut found = Vec::new();
         for info in activity::browse(db, &console.home, &filter, 0)? {
             let narrative = narratives::named(db, "nid", info.id.as_str())?;
-            found.push((State::of(db, &console.brane, &active, &narrative)?, narrative));
+            found.push((signs.state(db, &console.brane, &narrative)?, narrative));
         }
         found.sort_by_key(|(state, _)| *state);
         Ok(found)
@@ -97,8 +115,9 @@ fn read(db: &Connection, console: &Console, listing: &Listing) -> Result<Listed>
 }
 
 fn list(console: &Console, listing: Listing) -> Result<Page> {
+    let signs = Signs::read(console)?;
     let Listed { running, mut ended, imported } =
-        console.brane.store.peek(|db| read(db, console, &listing))?.unwrap_or_default();
+        console.brane.store.peek(|db| read(db, console, &signs, &listing))?.unwrap_or_default();
     let address = |listing: Listing| with_query("/narratives", listing);
     let offset = Some(listing.offset.unwrap_or(0).saturating_add(PAGE as u32));
     let next = (ended.len() > PAGE).then(|| address(Listing { offset, ..listing.clone() }));
@@ -127,7 +146,7 @@ fn list(console: &Console, listing: Listing) -> Result<Page> {
         }
         (older(next))
     };
-    Ok(Page { section: Section::Narratives, title: "Narratives".into(), live: &[Topic::Brane], body })
+    Ok(Page { section: Section::Narratives, title: "Narratives".into(), live: &[Topic::Brane, Topic::Ledger], body })
 }
 
 /// Imported titles and summaries have passed no check.
@@ -185,11 +204,9 @@ pub fn masthead(narrative: &Narrative, state: State, in_files: bool) -> Markup {
 
 /// The narrative that an address names, and what its agent is doing.
 pub fn find(console: &Console, nid: &str) -> Result<(Narrative, State)> {
-    console.brane.store.read(|db| {
-        let narrative = narratives::named(db, "nid", nid)?;
-        let state = State::of(db, &console.brane, &Active::read(db, &console.home)?, &narrative)?;
-        Ok((narrative, state))
-    })
+    let (narrative, signs) = (console.narrative(nid)?, Signs::read(console)?);
+    let state = console.brane.store.read(|db| signs.state(db, &console.brane, &narrative))?;
+    Ok((narrative, state))
 }
 
 #[derive(Deserialize)]
