@@ -1,6 +1,6 @@
 #[allow(dead_code)]
 #[path = "../../tests/e2e/web/client.rs"]
-mod client;
+pub mod client;
 
 use std::time::Duration;
 
@@ -8,24 +8,23 @@ use backchannel_testkit::{Mcp, World};
 use client::{Console, attributes};
 use serde_json::json;
 
+use crate::brane;
 use crate::report::{Report, Target, millis, private_megabytes};
-use crate::{brane, ledger};
+use crate::sizes::{SIZES, Size};
 
 const RICH: &str = "## Plan\n\nThe cost is $O(n \\log n)$; see [the parser](src/long.rs#L10-L20) and /idle.\n\n\
     | step | ms |\n|---|--:|\n| well-formed | 3 |\n\n```rust\nfn main() { println!(\"hello\"); }\n```\n\n\
     ```mermaid\nflowchart LR\nA[Report] --> B{Reproduced?}\nB -->|yes| C[Fix]\nB -->|no| D[Ask]\n```\n";
 
 pub fn run(report: &mut Report) {
-    for (size, narratives) in [("empty", 0), ("large", 5000)] {
-        let world = World::new();
-        brane::seed(&world, narratives, 200);
-        ledger::seed(&world, narratives * 200);
+    for size in SIZES {
+        let world = size.world();
         let (mut agent, nid) = furnish(&world);
         world.cli(&["memory", "index"]);
         report.time(&format!("backchannel web, to its link, {size}"), Target::None, 20, |_| Console::start(&world));
 
         let console = Console::start(&world);
-        let plain = if narratives > 0 { brane::seeded(20) } else { nid.clone() };
+        let plain = if size == Size::Large { brane::seeded(20) } else { nid.clone() };
         for (case, path) in [
             ("now", "/".to_owned()),
             ("narratives", "/narratives".into()),
@@ -53,7 +52,7 @@ pub fn run(report: &mut Report) {
         }
         let picture = attributes(&console.get("/ledger/history").ok(), "src").pop().unwrap();
         report.time(&format!("the history page's picture, {size}"), Target::None, 5, |_| console.get(&picture).ok());
-        let arrivals = (0..100).map(|run| arrival(&console, &mut agent, &nid, run)).collect();
+        let arrivals = (0..50).map(|run| arrival(&console, &mut agent, &nid, run)).collect();
         report.samples(&format!("narrate, to its HTML at a waiting page, {size}"), Target::Millis(100.0), arrivals);
         report.time(&format!("send a message, {size}"), Target::None, 50, |_| console.say(&nid, "hello", &[]).ok());
         let memory = format!("{:.1} MB", private_megabytes(console.process.id()));

@@ -115,6 +115,7 @@ def fill(world: World) -> tuple[Agent, Agent]:
     """Returns the agent with most to show, and its reviewer."""
     furnish(world)
     billing, site = world.add_project("billing"), world.add_project("storefront")
+    (billing / ".git/HEAD").write_text("ref: refs/heads/fix/webhook-lease\n")
     world.project = billing
     for path, text in [("src/retry.rs", RETRY), ("wiki/webhooks.md", WIKI), ("README.md", WIKI), ("Cargo.toml", "")]:
         world.write(path, text)
@@ -122,18 +123,23 @@ def fill(world: World) -> tuple[Agent, Agent]:
         "wiki/idempotency.md", "# Idempotency\n\nHow a repeat is recognised.\n\n## The key\n\nThe event's id.\n"
     )
 
+    # All share this process as their host, and a session of Claude Code ends any other that its host had.
+    lead = start(world, "claude", "4c7289d1-0b1e-4d52-b7a3-9f8e7d6c5b4a", billing)
     done = start(world, "codex", "7be0a2c4-51d3-4f0e-9a55-0c1d2e3f4a5b", site)
     done.tell("All 214 product pages now load their images lazily.", "Lazy images shipped; largest paint down to 1.4 s")
     done.express("idea", "The cart could prefetch shipping rates while the address is typed")
     world.hook("SessionEnd", "7be0a2c4-51d3-4f0e-9a55-0c1d2e3f4a5b", "codex")
     done.brane.process.kill()
 
+    third = start(world, "codex", "e3a4b5c6-1d2e-4f70-8a9b-0c1d2e3f4a5c", site)
+    third.tell("The bundle builds.", "Moving checkout to the new payment form")
+    world.hook("PermissionRequest", "e3a4b5c6-1d2e-4f70-8a9b-0c1d2e3f4a5c", "codex", cwd=str(site), tool_name="Bash")
+
     reviewer = start(world, "codex", "c91f5d20-77aa-4c3b-8e10-5a6b7c8d9e0f", billing)
     reviewer.tell("Reading the migration for the delivery table.", "Reviewing the webhook lease migration")
     reviewer.express("signature", "fog; the migration locks more than it says", position="open", face="🤔", stem="fog")
     reviewer.express("dissent", "I would add the index first, and change the claim in a later release")
 
-    lead = start(world, "claude", "4c7289d1-0b1e-4d52-b7a3-9f8e7d6c5b4a", billing)
     lead.express("confidence", "The duplicates come from the load balancer's retries", confidence="inferred")
     lead.express(
         "divergence", "It is our own workers", correctsId=4, correctsKind="retracts", verbatim="the load balancer"
@@ -144,6 +150,7 @@ def fill(world: World) -> tuple[Agent, Agent]:
     lead.express(
         "signature", "flow; one statement closes the race", position="close", face="🙂", stem="flow", delta="up"
     )
+    lead.brane.call("reserve", paths=["src/retry.rs", "migrations"], reason="the lease")
     lead.express("need", "May I replay the 312 failed deliveries against staging?")
     lead.messages.call(
         "post_message",

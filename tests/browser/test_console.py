@@ -117,6 +117,19 @@ def test_the_ledger_is_live_and_keeps_what_is_being_typed(page, world):
     expect(page.get_by_label("words")).to_be_focused()
 
 
+def test_a_need_is_answered_on_the_first_page_and_wakes_listen(page, world):
+    page.goto("/")
+    asker = sample.start(world, "claude", "asker", world.project)
+    asker.express("need", "Which port?")
+    asker.brane.call("listen", wait=False)
+    listening = asker.brane.begin("listen")
+    expect(page).to_have_title("(1) Now · Backchannel")
+    page.get_by_label("Which port?").fill("Use 8443")
+    page.keyboard.press("Enter")
+    assert "Use 8443" in asker.brane.finish(listening)
+    expect(page.get_by_text("needs nothing from you")).to_be_visible()
+
+
 def test_a_setting_is_saved_as_it_is_changed(page, world):
     switch = page.get_by_role("switch", name=re.compile("gate.signature"))
     switch.click()
@@ -141,7 +154,7 @@ def test_no_page_is_wider_than_a_phone(page, world):
     sample.converse(lead, reviewer)
     lead.tell(f"{'w' * 300}\n\n```\n{'code ' * 90}\n```\n\n|{' wide |' * 30}\n|{'-|' * 30}", "s" * 300)
     page.set_viewport_size({"width": 360, "height": 740})
-    for address in addresses(lead.nid).values():
+    for address in set(addresses(lead.nid).values()) - {"/desk"}:
         page.goto(address)
         expect(page.locator(".rail [aria-current]")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

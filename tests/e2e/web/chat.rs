@@ -10,7 +10,7 @@ fn a_message_wakes_listen_as_the_persons_own_with_its_files() {
     let ((mut server, nid), console) = (agent(&world), Console::start(&world));
     let listening = server.begin("listen", json!({}));
     console.say(&nid, "first\r\nsecond", &[("../../shot.png", b"pixels"), ("", b"")]).ok();
-    let heard = server.finish(listening).unwrap().json()["events"][&nid][0].clone();
+    let heard = server.finish(listening).unwrap().json()["events"]["self"][0].clone();
     assert_eq!([&heard["type"], &heard["source"], &heard["content"]], ["human_signal", "web", "first\nsecond"]);
     let stored = files_under(&world.data.join("payloads"));
     assert_eq!(heard["payloads"], json!(stored));

@@ -1,4 +1,4 @@
-use backchannel_testkit::World;
+use backchannel_testkit::{Host, World};
 use serde_json::json;
 
 use super::agent;
@@ -165,4 +165,40 @@ fn links_lead_where_their_surface_says() {
     assert_eq!(pages, "/wiki/app/b.md#at-two-words /wiki/app/shared/c /n/NID/files/src/a.rs?line=2-2");
     assert_eq!(console.get(&picture.replace("NID", &nid)).ok(), "pixels");
     assert!(links(&format!("/n/{nid}/files/wiki/shared/a.md")).starts_with("/n/NID/files/wiki/b.md#at-two-words "));
+}
+
+#[test]
+fn a_need_answered_on_the_first_page_reaches_only_its_agent() {
+    let world = World::new();
+    let [mut asker, mut other] = ["asker", "other"].map(|session| world.agent(Host::Claude, session));
+    for agent in [&mut asker, &mut other] {
+        agent.start("startup");
+        agent.prompt("go");
+    }
+    asker.call("brane", "whoami", json!({})).ok();
+    let need = asker.call("ledger", "express", json!({ "channel": "need", "text": "Which <port>?" })).id();
+    let console = Console::start(&world);
+    let page = console.get("/").ok();
+    assert!(page.contains("2 sessions are open, and one needs you.") && page.contains("Which &lt;port&gt;?"), "{page}");
+    assert!(console.get("/narratives").ok().contains("Needs you"));
+
+    assert!(console.post(&format!("/needs/{need}"), "text=").refusal().contains("`text`"));
+    console.post(&format!("/needs/{need}"), "text=Use+8443").ok();
+    assert!(console.get("/").ok().contains("none needs you"));
+    assert!(!other.prompt("more").context.contains("Use 8443"));
+    assert!(asker.prompt("more").context.contains("Use 8443"));
+}
+
+#[test]
+fn a_permission_is_shown_only_while_it_is_being_asked() {
+    let world = World::new();
+    let (mut agent, console) = (world.agent(Host::Claude, "asker"), Console::start(&world));
+    agent.start("startup");
+    agent.prompt("go");
+    agent.call("brane", "whoami", json!({})).ok();
+    let shown = || ["/", "/narratives"].map(|path| console.get(path).ok().contains("Needs permission"));
+    agent.hook("PermissionRequest", json!({ "tool_name": "Bash" }));
+    assert_eq!(shown(), [true, true]);
+    agent.prompt("carry on");
+    assert_eq!(shown(), [false, false]);
 }
