@@ -7,6 +7,9 @@ mod tools;
 
 use backchannel_serve::Server;
 
+/// A host that loads tools on demand shows the model only this, until it asks for more.
+const ABOUT: &str = "Draws diagrams (from mermaid too), small charts and checklist summaries as text for your reply.";
+
 pub fn server() -> Server {
-    Server::new("backchannel-charts", tools::all())
+    Server::new("backchannel-charts", tools::all()).instructions(|_| ABOUT.into())
 }

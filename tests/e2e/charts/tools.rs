@@ -142,3 +142,15 @@ fn the_tools_take_little_of_the_context() {
     let ledger = size("ledger", |name| name.contains("checklist") || name.contains("history"));
     assert!(matches!(ledger, (3, ..=1700)), "{ledger:?}");
 }
+
+#[test]
+fn a_blank_argument_counts_as_not_given() {
+    let (points, done) = (json!([10, 30, 60, 90]), json!([{ "marker": "✅" }]));
+    draws("render_series", &[(json!({ "form": "sparkline", "data": points, "seriesKey": "" }), "▁▃▅█")]);
+    let summary = "1/0/0 items (100%) ██████████  trend ▁▃▅█  ✅ 1";
+    draws("render_checklist_summary", &[(json!({ "items": done, "series": points, "seriesKey": "" }), summary)]);
+    let nested = json!([{ "marker": "", "children": ["✅"] }]);
+    draws("render_digest", &[(json!({ "profile": "checklist", "units": nested, "series": points }), summary)]);
+    let transitions = json!([{ "from": "a", "to": "b", "action": "" }]);
+    draws("render_timeline", &[(json!({ "form": "fsl", "transitions": transitions, "activeState": "" }), "a -> b;")]);
+}

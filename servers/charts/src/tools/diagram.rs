@@ -6,6 +6,8 @@ use backchannel_serve::{Call, Effect, REPLY_LIMIT, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::given;
+
 pub fn tools() -> Vec<Tool> {
     let about = "Draw structure (branches, cycles, hierarchy, message order, a two-way table) as text that fits the \
         width. Give `mermaid`, or a `form` and its lists. Paste the result in a ```text fence.";
@@ -129,11 +131,6 @@ fn diagram(args: &Args) -> Result<Diagram, diagrams::Error> {
             Diagram::matrix(&names(&args.row_keys), &names(&args.col_keys), list(&args.cells), options)
         }
     }
-}
-
-/// Some models fill in every argument, with blanks for those that they do not mean.
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 fn list<T>(items: &Option<Vec<T>>) -> &[T] {

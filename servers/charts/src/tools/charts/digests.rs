@@ -10,10 +10,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{logged, reply};
+use crate::tools::given;
 
 pub fn tools() -> Vec<Tool> {
-    let digest = "Write a list's summary line from each unit's emoji marker. diff units need bucket, and take plus and \
-                  minus lines. series (4+ percents) or a logged seriesKey adds a trend.";
+    let digest = "Write a list's summary line from each unit's emoji marker. diff units need bucket too, and take plus \
+                  and minus lines. series (4+ percents) or a logged seriesKey adds a trend.";
     let summary = "Write a status checklist's summary line from each item's emoji marker. Give bucket only for a \
                    finished 🛳️. series (4+ percents) or a logged seriesKey adds a trend.";
     let check = "Check a checklist or digest (`- <marker> text` lines, then the summary). Returns each failure and the \
@@ -27,7 +28,7 @@ pub fn tools() -> Vec<Tool> {
 
 /// The points of the trend. A key beats numbers that were given.
 fn points(call: &Call, series: Option<Vec<f64>>, key: Option<String>) -> Result<Vec<f64>> {
-    key.map_or(Ok(series.unwrap_or_default()), |key| logged(call, &key))
+    given(&key).map_or(Ok(series.unwrap_or_default()), |key| logged(call, key))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,7 +57,7 @@ struct UnitArgs {
 impl UnitArgs {
     fn unit(&self, profile: Profile) -> Result<Unit, ChartError> {
         let bucket = self.bucket.as_deref();
-        let unit = match (&self.marker, self.children.as_deref()) {
+        let unit = match (given(&self.marker), self.children.as_deref()) {
             (Some(marker), None | Some([])) => Unit::new(profile, marker, bucket)?,
             (None, Some(markers)) => {
                 limits::entries("children", markers.len(), 1..=MOST_POINTS)?;

@@ -14,10 +14,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{logged, reply};
+use crate::tools::given;
 
 pub fn tools() -> Vec<Tool> {
     let series = "Draw a series as a strip. sparkline, braille: data (4+ points) or a logged seriesKey; the default \
-                  scale, absolute, is 0-100. winloss: outcomes.";
+                  scale clamps to 0-100, so use relative for other data. winloss: outcomes.";
     let bar = "Draw one text bar. progress: percent. bullet: value, target, max, cells=10. diverging: value, maxAbs, \
                cellsPerSide=6. stacked: success, activePending, failure, width=16. range: value, min, max, style. \
                boxwhisker: min, q1, median, q3, max, width=16.";
@@ -58,9 +59,9 @@ fn render_series(call: &Call, args: SeriesArgs) -> Result<String> {
         SeriesForm::Braille => series::braille,
         SeriesForm::Winloss => return reply(|| series::winloss(&need("outcomes", args.outcomes)?)),
     };
-    match (args.series_key, args.data) {
+    match (given(&args.series_key), args.data) {
         (Some(key), _) => {
-            let percents = logged(call, &key)?;
+            let percents = logged(call, key)?;
             if percents.len() < FEWEST_POINTS {
                 refuse!("`seriesKey` must have at least {FEWEST_POINTS} logged points, not {}", percents.len());
             }
@@ -169,17 +170,19 @@ fn render_timeline(_: &Call, args: TimelineArgs) -> Result<String> {
         TimelineForm::Dependency => {
             timeline::dependency(&need("steps", args.steps)?, need("currentIndex", args.current_index)?)
         }
-        TimelineForm::Fsl => state_machine(&need("transitions", args.transitions)?, args.active_state.as_deref()),
+        TimelineForm::Fsl => state_machine(&need("transitions", args.transitions)?, given(&args.active_state)),
     })
 }
 
 fn state_machine(transitions: &[Transition], active: Option<&str>) -> Result<String, ChartError> {
     limits::entries("transitions", transitions.len(), 1..=MOST_ROWS)?;
-    let checked = |given: &Transition| {
+    let checked = |transition: &Transition| {
         Ok(fsl::Transition {
-            from: limits::name("transitions[].from", &given.from)?,
-            to: limits::name("transitions[].to", &given.to)?,
-            action: given.action.as_deref().map(|action| limits::label("transitions[].action", action)).transpose()?,
+            from: limits::name("transitions[].from", &transition.from)?,
+            to: limits::name("transitions[].to", &transition.to)?,
+            action: given(&transition.action)
+                .map(|action| limits::label("transitions[].action", action))
+                .transpose()?,
         })
     };
     let active = active.map(|state| limits::label("activeState", state)).transpose()?;
