@@ -79,6 +79,8 @@ fn explain(error: &ParseError, source: &str) -> Error {
             let line = backchannel_text::clip(line.trim(), 80);
             let help = if message.contains("statement separator") && line.contains(';') {
                 ". A `;` ends the statement; in text, write `#59;`"
+            } else if message.starts_with("unexpected end;") && line != "end" {
+                ". `end` is a keyword; as a name, write `End` or `done[end]`"
             } else {
                 &help
             };

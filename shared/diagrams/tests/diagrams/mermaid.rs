@@ -171,3 +171,11 @@ fn damaged_source_is_drawn_within_the_width_or_refused() {
     }
     assert!(drawn > 60, "{drawn}");
 }
+
+#[test]
+fn a_node_called_end_is_told_apart_from_a_stray_end() {
+    let refusal = |body: &str| Diagram::from_mermaid(&format!("graph TD\n{body}")).unwrap_err().to_string();
+    assert!(refusal("start --> end").contains("`end` is a keyword"));
+    assert!(!refusal("a --> b\nend").contains("keyword"));
+    assert!(Diagram::from_mermaid("graph TD\nEnd --> done[end]").is_ok());
+}
