@@ -83,3 +83,30 @@ fn looking_at_an_empty_brane_says_so_and_creates_nothing() {
     assert_eq!(world.cli_json(&["list", "--all"]), json!([]));
     assert!(!world.data.path().exists());
 }
+
+#[test]
+fn an_agent_can_be_named_by_any_start_of_its_id_that_fits_it_alone() {
+    let world = World::new();
+    assert!(world.cli_error(&["tail", "claude"]).contains("no narrative") && !world.data.path().exists());
+    let (_first, first) = client(&world);
+    for name in ["external", "EXTERNAL", &first[..11], &first[9..13], &format!("@{first}")] {
+        assert_eq!(world.cli_json(&["send", name, "hello"])["nid"], first, "{name}");
+    }
+    assert!(world.cli_error(&["send", "ext", "hello"]).contains("no narrative"));
+
+    let (other, second) = client(&world);
+    let refusal = world.cli_error(&["send", "external", "hello"]);
+    assert!(refusal.contains(&first) && refusal.contains(&second), "{refusal}");
+    drop(other);
+    assert_eq!(world.cli_json(&["send", "external", "hello"])["nid"], first);
+    assert_eq!(world.cli_json(&["send", &second[9..], "hello"])["nid"], second);
+}
+
+#[test]
+fn an_agent_can_be_named_by_the_session_that_the_log_and_its_mail_show() {
+    let world = World::new();
+    let mut agent = world.agent(backchannel_testkit::Host::Claude, "575bdad5-1f0c-4c1e-9d57-0a6d1c7be901");
+    agent.prompt("go");
+    let nid = agent.call("brane", "whoami", json!({})).json()["narrative_id"].clone();
+    assert_eq!(world.cli_json(&["send", "575bdad5", "hello"])["nid"], nid);
+}

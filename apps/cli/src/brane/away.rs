@@ -30,6 +30,9 @@ pub fn run(app: &mut App, brane: &Brane, args: Args) -> Result<()> {
     }
     let flag = if presence.away { "on" } else { "off" };
     let verdict = if presence.active { "present" } else { "away" };
-    let seen = presence.idle_ms.map_or_else(String::new, |idle| format!(" (last seen {})", ago(idle)));
-    Ok(app.terminal.line(format!("Away is {flag}. Agents see you as {verdict}{seen}."))?)
+    let seen = match presence.idle_ms {
+        Some(idle) => format!("you last typed to one {}", ago(idle)),
+        None => "you have not typed to one yet".into(),
+    };
+    Ok(app.terminal.line(format!("Away is {flag}. Agents see you as {verdict}; {seen}."))?)
 }

@@ -11,7 +11,7 @@ use backchannel_hosts::launch::can_grant_commands;
 use backchannel_schema::{Config, Stamp};
 use serde_json::json;
 
-use super::narrative;
+use super::naming::{self, narrative};
 use crate::App;
 use crate::terminal::{BOLD, DIM, YELLOW, paint};
 
@@ -85,6 +85,7 @@ fn announce(app: &mut App, verb: &str, nid: &Nid, connected: bool) -> Result<()>
 
 #[derive(clap::Args)]
 pub struct ReviveArgs {
+    #[arg(help = naming::HELP)]
     nid: String,
     /// Add this to its first prompt
     #[arg(long)]
@@ -124,6 +125,7 @@ pub fn revive(app: &mut App, brane: &Brane, args: ReviveArgs) -> Result<()> {
 
 #[derive(clap::Args)]
 pub struct AttachArgs {
+    #[arg(help = naming::HELP)]
     nid: String,
 }
 

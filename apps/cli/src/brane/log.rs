@@ -56,8 +56,9 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
         return Ok(app.terminal.json(&found)?);
     }
     if found.is_empty() {
+        let since = backchannel_text::one_line(&args.since);
         app.terminal
-            .line(format!("No such narrative since {}. Try --since 1w.", backchannel_text::one_line(&args.since)))?;
+            .line(format!("No narrative matches. Widen --since {since}, or add --archived for imported ones."))?;
     }
     for info in found {
         let title = paint(PLAIN, format!("\"{}\"", info.title.as_ref().unwrap_or(&info.agent_type)));

@@ -4,6 +4,7 @@ mod away;
 mod launch;
 mod list;
 pub mod log;
+mod naming;
 mod send;
 mod tail;
 
@@ -11,7 +12,6 @@ use anstyle::Style;
 use anyhow::Result;
 use backchannel_brane_server::Brane;
 use backchannel_brane_server::activity::Status;
-use backchannel_brane_server::narratives::{self, Narrative};
 
 use crate::App;
 use crate::terminal::{DIM, GREEN, paint};
@@ -45,10 +45,6 @@ pub fn run(app: &mut App, command: Command) -> Result<()> {
         Command::Tail(args) => tail::run(app, brane, args),
         Command::Away(args) => away::run(app, brane, args),
     }
-}
-
-fn narrative(brane: &Brane, name: &str) -> Result<Narrative> {
-    Ok(brane.store.read(|db| narratives::named(db, "NID", name))?)
 }
 
 fn dot(status: Status) -> String {

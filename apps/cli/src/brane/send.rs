@@ -11,14 +11,16 @@ use backchannel_brane_server::{Brane, payloads};
 use backchannel_schema::{Config, keys};
 use serde_json::json;
 
+use super::naming;
 use crate::App;
-use crate::terminal::{DIM, YELLOW, paint};
+use crate::terminal::{DIM, PLAIN, YELLOW, paint};
 
 /// How long to give an agent that is waiting to take the message.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[arg(help = naming::HELP)]
     nid: String,
     /// Markdown, or - to read it from standard input
     #[arg(required = true)]
@@ -41,7 +43,7 @@ pub fn author(app: &App) -> Author<'static> {
 }
 
 pub fn run(app: &mut App, brane: &Brane, args: Args) -> Result<()> {
-    let (nid, author) = (super::narrative(brane, &args.nid)?.id, author(app));
+    let (nid, author) = (naming::narrative(brane, &args.nid)?.id, author(app));
     let mut text = args.text.join(" ");
     if text == "-" {
         // Enough to be sure that a longer text is refused, not cut.
@@ -79,10 +81,10 @@ pub fn run(app: &mut App, brane: &Brane, args: Args) -> Result<()> {
         }
         (_, Status::Ended) => format!("The agent is not running. It will get this after `backchannel revive {nid}`."),
     };
-    app.terminal.line(format!("Sent {nid}:{seq}. {outcome}"))?;
+    app.terminal.hanging("", PLAIN, &format!("Sent {nid}:{seq}. {outcome}"))?;
     if !author.is_person() {
         let stamp = format!("It is stamped `{}`, so the agent will not take it as the person's word.", author.source());
-        app.terminal.line(paint(DIM, stamp))?;
+        app.terminal.hanging("", DIM, &stamp)?;
     }
     for warning in warnings {
         app.terminal.line(paint(YELLOW, format!("Line {}: {}", warning.line, warning.message)))?;

@@ -4,12 +4,13 @@ use backchannel_brane_server::bells::SWEEP;
 use backchannel_brane_server::events::{self, Placed, kind};
 use backchannel_schema::Stamp;
 
+use super::naming;
 use crate::App;
 use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, YELLOW, paint, short_time};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Leave out for every narrative
+    /// An agent's id, or the start of it. Leave out for every narrative
     nid: Option<String>,
     /// How many of the latest events
     #[arg(short = 'n', long, default_value_t = 20)]
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(app: &mut App, brane: &Brane, args: Args) -> Result<()> {
-    let nid = args.nid.as_ref().map(|nid| super::narrative(brane, nid)).transpose()?.map(|narrative| narrative.id);
+    let nid = args.nid.as_ref().map(|nid| naming::narrative(brane, nid)).transpose()?.map(|narrative| narrative.id);
     let nid = nid.as_ref();
     let hang = || if nid.is_some() { brane.bells.hang(nid) } else { brane.bells.hang_for_all() };
     let bell = args.follow.then(hang).transpose()?;
