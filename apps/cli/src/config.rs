@@ -1,6 +1,7 @@
 use anyhow::{Result, bail};
-use backchannel_schema::Config;
 use backchannel_schema::config::edit::{self, Origin, Setting};
+use backchannel_schema::config::{Key, Kind};
+use backchannel_schema::{Config, keys};
 use backchannel_text::{clip, one_line, pad, plain};
 
 use crate::App;
@@ -28,27 +29,64 @@ enum Action {
     /// Go back to the default
     Unset { key: String },
     /// Every key, its value and its meaning
-    List,
+    List {
+        /// Only the keys with this in their name, such as privacy
+        word: Option<String>,
+    },
 }
 
 pub fn run(app: &mut App, args: Args) -> Result<()> {
     let config = || app.ledger.peek(|ledger| Config::read(ledger)).map(Option::unwrap_or_default);
-    let said = match args.action.unwrap_or(Action::List) {
-        Action::Set { key, value } => app.ledger.write(|ledger| edit::set(ledger, &key, &value, app.now))?,
+    let said = match args.action.unwrap_or(Action::List { word: None }) {
+        Action::Set { key, mut value } => {
+            if Key::named(&key).is_some_and(|key| matches!(key.kind, Kind::Directory | Kind::Wav)) {
+                value = typed_path(&value)?;
+            }
+            app.ledger.write(|ledger| edit::set(ledger, &key, &value, app.now))? + &suggestion(&key)
+        }
         Action::Unset { key } => app.ledger.write(|ledger| edit::unset(ledger, &key))?,
         Action::Get { key } => match Setting::of(&config()?, &key) {
             Setting { value: None, source: Origin::Unknown, .. } => {
-                bail!("{key} is not a known key; see `backchannel config list`")
+                bail!("{key} is not a known key; see `backchannel config list`{}", suggestion(&key))
             }
             setting if args.json => return Ok(app.terminal.json(&setting)?),
             setting => setting.value.unwrap_or_default(),
         },
-        Action::List => {
-            let settings = edit::list(&config()?);
+        Action::List { word } => {
+            let (mut settings, word) = (edit::list(&config()?), word.unwrap_or_default().to_lowercase());
+            settings.retain(|setting| setting.key.contains(&word));
+            if settings.is_empty() && !args.json {
+                bail!("no key has {word:?} in its name{}", suggestion(&word));
+            }
             return if args.json { Ok(app.terminal.json(&settings)?) } else { list(app, &settings) };
         }
     };
     Ok(app.terminal.line(plain(&said))?)
+}
+
+/// A path as one types it in a shell, made absolute.
+pub fn typed_path(typed: &str) -> std::io::Result<String> {
+    let path = std::path::Path::new(typed.trim().trim_matches(['"', '\'']));
+    let path = match (path.strip_prefix("~"), std::env::home_dir()) {
+        _ if path.as_os_str().is_empty() => path.into(),
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => std::path::absolute(path)?,
+    };
+    Ok(path.to_string_lossy().into())
+}
+
+/// The known key that `name` is likely a slip for.
+pub fn meant(name: &str) -> Option<&'static str> {
+    let name = Some(clip(name, 128).to_lowercase()).filter(|_| Key::named(name).is_none())?;
+    let distances = keys::ALL.iter().map(|key| match key.name.ends_with(&format!(".{name}")) {
+        true => (1, key.name),
+        false => (strsim::osa_distance(key.name, &name), key.name),
+    });
+    distances.min_by_key(|(distance, _)| *distance).filter(|(distance, _)| *distance <= 3).map(|(_, name)| name)
+}
+
+fn suggestion(name: &str) -> String {
+    meant(name).map(|key| format!("\nDid you mean {key}?")).unwrap_or_default()
 }
 
 fn list(app: &mut App, settings: &[Setting]) -> Result<()> {

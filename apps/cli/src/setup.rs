@@ -7,7 +7,8 @@ use backchannel_schema::vocabulary::Channel;
 use backchannel_schema::{Config, Error, Stamp, keys};
 
 use crate::App;
-use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, paint};
+use crate::config::typed_path;
+use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, paint, short_path};
 
 /// Sets an answer under its question.
 const INDENT: &str = "       ";
@@ -89,18 +90,19 @@ fn store(app: &mut App, question: &Question, value: &str, config: &Config) -> Re
     Ok(())
 }
 
-/// A directory as one types it in a shell, made absolute.
+/// Offers to make a directory that is not there.
 fn ask_directory(app: &mut App, config: &Config) -> Result<String> {
     let present = config.chosen(&keys::DWELLING_PATH);
     let hint = present.map(|path| format!(" [{path}]")).unwrap_or_default();
-    let typed = app.terminal.ask(&paint(PLAIN, format!("{INDENT}Which existing directory?{hint}")))?;
-    let path = std::path::Path::new(typed.trim_matches(['"', '\'']));
-    let path = match (path.strip_prefix("~"), std::env::home_dir()) {
-        _ if path.as_os_str().is_empty() => return Ok(present.unwrap_or_default().into()),
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => std::path::absolute(path)?,
-    };
-    Ok(path.to_string_lossy().into())
+    let path = typed_path(&app.terminal.ask(&paint(PLAIN, format!("{INDENT}Which directory?{hint}")))?)?;
+    if path.is_empty() {
+        return Ok(present.unwrap_or_default().into());
+    }
+    let folder = std::path::Path::new(&path);
+    if !folder.exists() && app.terminal.confirm(&format!("{INDENT}Create {}?", short_path(folder)), true)? {
+        std::fs::create_dir_all(folder).map_err(|error| Error::Refused(format!("it can't be created: {error}")))?;
+    }
+    Ok(path)
 }
 
 fn summarise(app: &mut App, before: &Config) -> Result<()> {

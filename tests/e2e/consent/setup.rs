@@ -16,12 +16,12 @@ fn each_typed_answer_is_stored_and_a_wrong_one_is_asked_again() {
     #[rustfmt::skip]
     let (succeeded, screen) = typing(&world, &[
         "y", "", "perhaps", "N", "", "n", "", "yes",
-        "y", "~/missing", "y", "~/app",
+        "y", "~/missing", "n", "y", "~/keeps/sakes", "",
         "need,gossip", "signature, need",
         "n", "y", "y",
     ]);
     assert!(succeeded && screen.contains("missing") && screen.contains("brane.capture = "), "{screen}");
-    let dwelling = format!("dwelling.path={}", world.project.display());
+    let dwelling = format!("dwelling.path={}", world.home.join("keeps/sakes").display());
     #[rustfmt::skip]
     assert_eq!(overrides(&world), [
         "channels.enabled=need", "revision.enabled=false", "roster.enabled=true", "mailbox.enabled=true",

@@ -100,3 +100,51 @@ fn purge_asks_first_and_spares_a_folder_that_holds_other_things() {
     assert!(world.cli_error(&["uninstall", "--purge", "--yes"]).contains("not Backchannel's"));
     assert!(world.project.join(".git").exists());
 }
+
+#[test]
+fn doctor_tells_what_is_on_under_the_persons_settings_and_that_no_host_is_registered() {
+    let world = World::new();
+    let detail = |check: &str| {
+        let findings = world.cli_json(&["doctor"]);
+        findings.as_array().unwrap().iter().find(|finding| finding["check"] == check).unwrap()["detail"].to_string()
+    };
+    assert!(detail("mind").contains("off until `backchannel mind init`") && detail("hosts").contains("install"));
+    world.cli(&["mind", "init", "--yes"]);
+    assert!(detail("mind").contains("with 6 tools"));
+}
+
+#[test]
+fn a_mistyped_key_is_pointed_out_when_set_and_by_doctor() {
+    let world = World::new();
+    for slip in ["privacy.store-cwd", "Privacy.Store_Cwd", "store_cwd"] {
+        assert!(world.cli_error(&["config", "get", slip]).contains("Did you mean privacy.store_cwd?"));
+        assert!(world.cli(&["config", "set", slip, "false"]).contains("Did you mean privacy.store_cwd?"));
+        assert!(doctor(&world).1.contains(&format!("{slip} does nothing")));
+    }
+    assert!(!world.cli(&["config", "set", "a.later.key", "1"]).contains("Did you mean"));
+    assert!(!world.cli(&["config", "set", "privacy.store_cwd", "false"]).contains("Did you mean"));
+}
+
+#[test]
+fn config_takes_a_path_as_typed_and_lists_by_a_word() {
+    let world = World::new();
+    world.write("keeps/x", "");
+    for (typed, path) in [("keeps", world.project.join("keeps")), ("~/app", world.project.clone())] {
+        world.configure("dwelling.path", typed);
+        assert_eq!(world.cli(&["config", "get", "dwelling.path"]).trim(), path.to_str().unwrap());
+    }
+    assert_eq!(world.cli(&["config", "list", "Privacy"]).lines().count(), 3);
+}
+
+#[test]
+fn removed_skills_and_registrations_that_remain_are_named_as_such() {
+    let world = World::new();
+    assert!(world.cli(&["install", "claude"]).contains("skills  + audio-expression"));
+    assert!(world.cli(&["install", "claude", "--only", "ledger"]).contains("skills  - audio-expression"));
+    world.cli(&["install", "codex", "--project"]);
+    let report = world.cli(&["uninstall"]);
+    assert!(
+        report.contains("backchannel uninstall codex --project") && !report.contains("uninstall claude"),
+        "{report}"
+    );
+}

@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use backchannel_hook::failures;
 use backchannel_hosts::registration::{HOOK, Scope, Settings, Suite};
 use backchannel_hosts::{Host, Project, event};
-use backchannel_schema::{Config, Database, Home, Stamp, Store, databases};
+use backchannel_schema::config::edit::{self, Origin, Setting};
+use backchannel_schema::{Config, Database, Home, Stamp, Store, databases, keys};
+use backchannel_serve::Server;
 use serde::Serialize;
 use serde_json::json;
 
@@ -59,15 +61,23 @@ const REINSTALL: &str = "Install Backchannel again.";
 
 pub fn run(app: &mut App, args: Args) -> Result<()> {
     let (suite, scratch) = (suite::chosen(&[])?, tempfile::tempdir()?);
-    let mut findings = Findings::default();
-    for server in &suite.servers {
-        findings.attempt(suite::short_name(server.name), try_server(&suite, server.name, scratch.path()), REINSTALL);
+    let (mut findings, config) = (Findings::default(), Config::load(&app.ledger));
+    for server in crate::servers() {
+        let outcome = try_server(&suite, server.name, scratch.path()).map(|()| offer(&server, &config));
+        findings.attempt(suite::short_name(server.name), outcome, REINSTALL);
     }
     findings.attempt("a turn", try_turn(&suite, scratch.path()), REINSTALL);
     for database in databases::ALL.iter().filter(|database| app.home.join(database.file).exists()) {
         findings.attempt(database.file, try_database(&app.home, database), "");
     }
-    if Project::here().is_off(&Config::load(&app.ledger)) {
+    for Setting { key, .. } in edit::list(&config).iter().filter(|setting| setting.source == Origin::Unknown) {
+        if let Some(meant) = crate::config::meant(key) {
+            let detail =
+                format!("{key} does nothing; did you mean {meant}? `backchannel config unset {key}` removes it");
+            findings.add("settings", Verdict::Warning, detail);
+        }
+    }
+    if Project::here().is_off(&config) {
         findings.add("switch", Verdict::Warning, "Backchannel is off here; `backchannel on` ends that");
     }
     let recent = failures::since(&app.home, Stamp(app.now.0 - 7 * 86_400_000));
@@ -76,10 +86,15 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
         let detail = format!("failures this week: {count}, in {log}. Last, at {}: {what}", short_time(*at, app.now));
         findings.add("hook", Verdict::Warning, detail);
     }
+    let before_hosts = findings.0.len();
     for settings in suite::all_settings() {
         if let Err(error) = try_registration(&mut findings, &settings, &app.home) {
             findings.add(&title(&settings), Verdict::Failed, format!("{error:#}"));
         }
+    }
+    if findings.0.len() == before_hosts {
+        let detail = format!("none is registered; `backchannel install {}` does that", Host::WORDS.join("|"));
+        findings.add("hosts", Verdict::Absent, detail);
     }
 
     let column = findings.0.iter().map(|finding| finding.check.len()).max().unwrap_or_default();
@@ -107,12 +122,25 @@ fn in_scratch(suite: &Suite, name: &str, scratch: &Path) -> Command {
     command
 }
 
-fn try_server(suite: &Suite, name: &str, scratch: &Path) -> Result<String> {
+fn try_server(suite: &Suite, name: &str, scratch: &Path) -> Result<()> {
     let listed = Client::start(&mut in_scratch(suite, name, scratch))?.request("tools/list", json!({}))?;
-    Ok(match listed["tools"].as_array().context("no list of tools")?.len() {
-        0 => "starts; has tools once it is switched on".into(),
-        count => format!("starts, with {count} tools"),
-    })
+    ensure!(listed["tools"].is_array(), "no list of tools");
+    Ok(())
+}
+
+/// What the server offers here, under the person's settings, which the one in the scratch directory did not have.
+fn offer(server: &Server, config: &Config) -> String {
+    let count = server.tools.iter().filter(|tool| tool.is_listed(config)).count();
+    let switch = match suite::short_name(server.name) {
+        // Only its own program knows whether it was built with playback.
+        "claudio" if config.flag(&keys::AUDIO) => return "starts; `backchannel audio audition` tries it".into(),
+        _ if count > 0 => return format!("starts, with {count} tool{}", if count == 1 { "" } else { "s" }),
+        "mind" => "mind init",
+        "desk" => "config set desk.path DIR",
+        "messages" => "config set messages.enabled true",
+        _ => "setup",
+    };
+    format!("starts; off until `backchannel {switch}`")
 }
 
 /// A prompt and a signed reply through the hook, and an entry through the ledger, all found under the one session.
@@ -146,7 +174,7 @@ fn try_database(home: &Home, database: &'static Database) -> Result<String> {
     let verdict: String = store.read(|db| Ok(db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
     ensure!(verdict == "ok", "damaged ({verdict}). Restore a backup, or move it aside to start afresh");
     store.write(|_| Ok(()))?;
-    Ok(format!("sound, in {}", short_path(home.path())))
+    Ok(format!("intact, in {}", short_path(home.path())))
 }
 
 fn try_registration(findings: &mut Findings, settings: &Settings, home: &Home) -> Result<()> {
@@ -166,6 +194,7 @@ fn try_registration(findings: &mut Findings, settings: &Settings, home: &Home) -
     };
     // Servers named with no folder come from a checked-in file, not from `install`.
     if suite.folder.as_os_str().is_empty() {
+        findings.add(check, Verdict::Ok, "runs the programs on the PATH");
         return Ok(());
     }
     let names: Vec<_> = suite.wanted().map(|server| suite::short_name(server.name)).collect();

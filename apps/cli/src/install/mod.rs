@@ -6,6 +6,8 @@ pub mod package;
 pub mod uninstall;
 pub mod upgrade;
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use backchannel_hosts::registration::{Change, HOOK, Plan, Scope, Settings, Suite};
 use backchannel_hosts::{Host, Project};
@@ -53,7 +55,7 @@ impl Target {
 pub fn run(app: &mut App, args: Args) -> Result<()> {
     let (suite, terminal) = (suite::chosen(&args.only)?, &mut app.terminal);
     let programs = suite.wanted().map(|server| server.name).chain([HOOK]).map(|name| suite.binary(name));
-    if let Some(missing) = programs.into_iter().find(|path| !std::path::Path::new(path).is_file()) {
+    if let Some(missing) = programs.into_iter().find(|path| !Path::new(path).is_file()) {
         bail!("{missing} is missing; Backchannel's programs must stay together in one folder");
     }
     let mut places = args.target.settings()?;
@@ -106,7 +108,8 @@ fn bring_about(terminal: &mut Terminal, wanted: &[(Settings, Suite)], dry_run: b
             (true, ..) => "up to date".into(),
             (_, _, true) => "this would change".into(),
             (_, 0, _) => "removed".into(),
-            _ => format!("registered {count} server{}; restart it to load them", if count == 1 { "" } else { "s" }),
+            (_, 1, _) => "registered 1 server; restart the host to load it".into(),
+            _ => format!("registered {count} servers; restart the host to load them"),
         };
         terminal.line(format!("{}: {outcome}", paint(BOLD, title(settings))))?;
         describe(terminal, &plan, dry_run)?;
@@ -132,11 +135,15 @@ fn describe(terminal: &mut Terminal, plan: &Plan, dry_run: bool) -> Result<()> {
             }
         }
     }
+    let goes = |folder: &Path| plan.changes.iter().any(|it| it.path == folder.join("SKILL.md") && it.after.is_none());
     let mut skills: Vec<_> = plan.changes.iter().filter_map(Change::skill_folder).collect();
     skills.dedup();
-    if let Some(top) = skills.first().and_then(|folder| folder.parent()) {
-        let names: Vec<_> = skills.iter().filter_map(|folder| folder.file_name()?.to_str()).collect();
-        terminal.hanging(&format!("  {}  ", short_path(top)), DIM, &names.join(", "))?;
+    let (removed, written): (Vec<_>, Vec<_>) = skills.into_iter().partition(|folder| goes(folder));
+    for (sign, skills) in [('+', written), ('-', removed)] {
+        if let Some(top) = skills.first().and_then(|folder| folder.parent()) {
+            let names: Vec<_> = skills.iter().filter_map(|folder| folder.file_name()?.to_str()).collect();
+            terminal.hanging(&format!("  {}  {sign} ", short_path(top)), DIM, &names.join(", "))?;
+        }
     }
     for folder in &plan.namesakes {
         terminal.line(format!("  {} is not ours, so it stays and our skill is left out", short_path(folder)))?;

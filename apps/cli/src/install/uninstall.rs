@@ -2,9 +2,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use backchannel_hook::failures;
+use backchannel_hosts::registration::Scope;
 use backchannel_schema::{BACKUPS, Config, databases, keys};
 
-use super::{Target, bring_about};
+use super::{Target, bring_about, title};
 use crate::terminal::short_path;
 use crate::{App, suite};
 
@@ -34,6 +35,15 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     let nothing = suite::of(suite::folder()?, None, |_| false);
     let wanted: Vec<_> = args.target.settings()?.into_iter().map(|settings| (settings, nothing.clone())).collect();
     bring_about(&mut app.terminal, &wanted, dry_run)?;
+    for settings in suite::all_settings().iter().filter(|_| !dry_run) {
+        // A file that can't be parsed is not this command's concern, unless it was named.
+        let ours = suite::registered(&settings.entries().unwrap_or_default());
+        if ours.is_some_and(|suite| !suite.folder.as_os_str().is_empty()) {
+            let flag = if settings.scope == Scope::Project { " --project" } else { "" };
+            let (place, host) = (title(settings), settings.host);
+            app.terminal.line(format!("Still registered in {place}: backchannel uninstall {host}{flag}"))?;
+        }
+    }
 
     let config = Config::load(&app.ledger);
     let fate = match (purge, dry_run) {
