@@ -88,9 +88,16 @@ impl Tool {
     }
 }
 
-fn parse<Args: DeserializeOwned>(mut arguments: Map<String, Value>) -> Result<Args> {
+fn parse<Args: DeserializeOwned + JsonSchema>(mut arguments: Map<String, Value>) -> Result<Args> {
     // Models send null for "not given".
     arguments.retain(|_, value| !value.is_null());
+    // Some send "" too, which is no word of any list.
+    if arguments.values().any(|value| value == "") {
+        let schema = portable::schema::<Args>();
+        let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+        arguments
+            .retain(|name, value| *value != "" || is_required(name) || schema["properties"][name]["enum"].is_null());
+    }
     arguments.values_mut().for_each(make_whole);
     serde_path_to_error::deserialize(Value::Object(arguments))
         .map_err(|error| explain(&error.path().to_string(), error.inner()))

@@ -154,3 +154,10 @@ fn a_blank_argument_counts_as_not_given() {
     let transitions = json!([{ "from": "a", "to": "b", "action": "" }]);
     draws("render_timeline", &[(json!({ "form": "fsl", "transitions": transitions, "activeState": "" }), "a -> b;")]);
 }
+
+#[test]
+fn a_word_left_blank_is_not_given_unless_it_is_required() {
+    draws("render_series", &[(json!({ "form": "sparkline", "data": [10, 30, 60, 90], "scale": "" }), "▁▃▅█")]);
+    let refusal = World::new().server("charts").call("render_series", json!({ "form": "" })).refusal();
+    assert!(refusal.contains("is not one of"), "{refusal}");
+}

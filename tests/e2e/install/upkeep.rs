@@ -137,6 +137,14 @@ fn config_takes_a_path_as_typed_and_lists_by_a_word() {
 }
 
 #[test]
+fn each_setting_that_brings_tools_says_that_a_host_may_need_a_restart() {
+    let world = World::new();
+    for (key, value) in [("mailbox.enabled", "true"), ("messages.enabled", "true"), ("desk.path", ".")] {
+        assert!(world.cli(&["config", "set", key, value]).contains("Restart a host"), "{key}");
+    }
+}
+
+#[test]
 fn removed_skills_and_registrations_that_remain_are_named_as_such() {
     let world = World::new();
     assert!(world.cli(&["install", "claude"]).contains("skills  + audio-expression"));

@@ -10,8 +10,17 @@ use super::{Config, Key, Kind, keys};
 use crate::{Result, Stamp, refuse};
 
 /// Keys that change a server's list of tools, or their schemas.
-const CHANGES_TOOLS: [&Key; 6] =
-    [&keys::CHANNELS, &keys::FORECAST, &keys::AUDIO, &keys::AUDIO_TTS, &keys::DWELLING, &keys::DWELLING_PATH];
+const CHANGES_TOOLS: [&Key; 9] = [
+    &keys::CHANNELS,
+    &keys::FORECAST,
+    &keys::AUDIO,
+    &keys::AUDIO_TTS,
+    &keys::DWELLING,
+    &keys::DWELLING_PATH,
+    &keys::MAILBOX,
+    &keys::MESSAGES,
+    &keys::DESK_PATH,
+];
 
 /// A key and the value in force.
 #[derive(Debug, Serialize)]
