@@ -1,6 +1,6 @@
 #[allow(dead_code)]
 #[path = "../../tests/e2e/web/client.rs"]
-pub mod client;
+mod client;
 
 use std::time::Duration;
 

@@ -55,6 +55,14 @@ def test_a_refused_message_is_explained_and_kept(page, agent):
     expect(page.get_by_label("Message")).to_have_value("the dump")
 
 
+def test_an_attachment_is_downloaded(page, world, agent):
+    agent.call("narrate", say="The log.", payloads=[str(world.write("run.log", "all green"))])
+    page.goto(f"/n/{agent.nid}")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.path().read_text() == "all green"
+
+
 def test_a_citation_opens_a_window_around_its_event(page, world, agent):
     narrate_up_to(agent, 130)
     other = world.mcp("brane")

@@ -23,11 +23,13 @@ const usual = { ...updater };
  */
 export function toast(text, failed = false) {
   const box = element("toast");
-  box.hidden = false;
+  // Showing it anew puts it above any form that has opened since.
+  box.togglePopover(false);
+  box.togglePopover(true);
   box.textContent = text;
   box.classList.toggle("failed", failed);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.toggleAttribute("hidden", true), failed ? 9000 : 3500);
+  toastTimer = setTimeout(() => box.togglePopover(false), failed ? 9000 : 3500);
 }
 
 /**

@@ -68,7 +68,7 @@ pub(crate) fn shell() -> Response {
                     p { "Open the link that " code { "backchannel web" } " printed. Each run has a new one." }
                 }
                 div #offline .offline role="status" hidden { "The console has stopped. This page is no longer live." }
-                div #toast .toast role="status" hidden {}
+                div #toast .toast role="status" popover="manual" {}
                 noscript { p.locked { "The console needs JavaScript." } }
             }
         }
