@@ -68,6 +68,7 @@ def test_two_terminals_in_one_directory_and_a_clear(rig, host):
     assert not any("stop check" in text for text in contexts)
     assert "Backchannel gives you" in rig.models[host].context()
     assert rig.hook_failures() == ""
+    assert not any(nag in second.screen() for nag in ("MCP issues", "deprecated", "failed"))
 
 
 def test_codex_keeps_reviews_through_reinstall_and_uninstall(rig):

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use backchannel_conventions::Document;
 use backchannel_hosts::{Client, Project};
 use backchannel_schema::{Config, Home, VERSION};
 use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, PaginatedRequestParams, SubscriptionFilter};
@@ -17,6 +18,12 @@ use crate::incoming::{Incoming, Unreadable};
 use crate::{Call, Cancel, Context, Duty, Effect, Server, Tool};
 
 const RESOURCES: &str = "backchannel://conventions/";
+
+/// Gemini reports a server that offers nothing as a fault at every start, and drops it.
+const RESTING: Document = Document {
+    id: "switched-off",
+    text: "# Switched off\n\nThis server has no tools until the person switches it on. `backchannel doctor` shows its state.\n",
+};
 
 /// How often a server looks whether another process has changed the settings behind its tools.
 const WATCH_EVERY: Duration = Duration::from_secs(1);
@@ -100,6 +107,11 @@ impl Shared {
         self.listed(config).map(|(tool, config)| describe(tool, config)).collect()
     }
 
+    fn documents(&self) -> &[Document] {
+        let is_empty = self.server.documents.is_empty() && self.listed(&self.config()).next().is_none();
+        if is_empty { &[RESTING] } else { &self.server.documents }
+    }
+
     async fn host_left(&self) {
         let _ = self.leaving.subscribe().wait_for(|leaving| *leaving).await;
     }
@@ -139,10 +151,7 @@ pub fn describe(tool: &Tool, config: &Config) -> model::Tool {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> model::ServerConfig {
-        let mut capabilities = json!({ "tools": { "listChanged": true } });
-        if !self.0.server.documents.is_empty() {
-            capabilities["resources"] = json!({});
-        }
+        let capabilities = json!({ "tools": { "listChanged": true }, "resources": {} });
         let mut info = model::ServerConfig::new(serde_json::from_value(capabilities).unwrap_or_default());
         info.server_info = model::Implementation::new(self.0.server.name, VERSION);
         info.instructions = self.0.config().as_ref().map(self.0.server.instructions).filter(|text| !text.is_empty());
@@ -211,7 +220,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<model::ListResourcesResult, ErrorData> {
-        let resources = self.0.server.documents.iter().map(|document| {
+        let resources = self.0.documents().iter().map(|document| {
             let resource = model::Resource::new(format!("{RESOURCES}{}", document.id), document.id);
             resource.with_description(document.summary()).with_mime_type("text/markdown")
         });
@@ -224,7 +233,7 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<model::ReadResourceResponse, ErrorData> {
         let id = request.uri.strip_prefix(RESOURCES);
-        let found = self.0.server.documents.iter().find(|document| Some(document.id) == id);
+        let found = self.0.server.documents.iter().chain([&RESTING]).find(|document| Some(document.id) == id);
         let document =
             found.ok_or_else(|| ErrorData::resource_not_found("no such resource; see resources/list", None))?;
         let contents = model::ResourceContents::text(document.body(), request.uri).with_mime_type("text/markdown");

@@ -63,7 +63,7 @@ fn our_hooks_come_last_and_consent_tools_are_not_approved() {
     world.cli(&ALL);
     assert_eq!(read_json(&world, ".codex/hooks.json")["hooks"]["Stop"][0]["hooks"][0]["command"], "mine");
     for (path, express) in
-        [(".claude/settings.json", "ledger__express\""), (".gemini/settings.json", "ledger_express\"")]
+        [(".claude/settings.json", "ledger__express\""), (".gemini/policies/backchannel.toml", "\"express\"")]
     {
         let settings = read(&world, path);
         assert!(settings.contains(express) && !settings.contains("trust"));

@@ -97,7 +97,7 @@ impl Session {
             Record::TurnBegan { origin, .. } => self.origin = origin,
             Record::Message(message) => self.add(message),
             Record::Restated { id, text } => self.replace(&id, text),
-            Record::Subagent | Record::Damaged { .. } => {}
+            Record::Subagent | Record::Compacted | Record::Damaged { .. } => {}
         }
     }
 

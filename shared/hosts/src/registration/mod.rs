@@ -112,12 +112,13 @@ impl Suite {
     }
 
     /// Approves tool by tool, since trusting a server would approve those that need consent too.
-    fn place_approvals(&self, host: Host, root: &mut Value) -> json::Outcome {
+    fn place_approvals(&self, host: Host, scope: Scope, root: &mut Value) -> json::Outcome {
         let (section, list, joint) = match host {
             Host::Claude => ("permissions", "allow", "__"),
-            Host::Gemini => ("tools", "allowed", "_"),
-            // It goes by the tools' annotations.
-            Host::Codex => return Ok(()),
+            // Gemini calls this list deprecated, but reads no policy file of a project's.
+            Host::Gemini if scope == Scope::Project => ("tools", "allowed", "_"),
+            // Codex goes by the tools' annotations.
+            Host::Gemini | Host::Codex => return Ok(()),
         };
         json::within(root, section, json!({}), |section| {
             json::within(section, list, json!([]), |allowed| {
@@ -135,6 +136,17 @@ impl Suite {
                 Ok(())
             })
         })
+    }
+
+    /// The same approvals as a policy file of Gemini's, at the lowest priority so that the person's own rules win.
+    fn policy(&self) -> Option<String> {
+        let rule = |server: &Offer| {
+            let (name, tools) = (server.name, json!(server.approved));
+            format!("\n[[rule]]\nmcpName = \"{name}\"\ntoolName = {tools}\ndecision = \"allow\"\npriority = 0\n")
+        };
+        let rules: String = self.wanted().map(rule).collect();
+        (!rules.is_empty())
+            .then(|| format!("# Written by `backchannel install`. Put your own rules in another file.\n{rules}"))
     }
 }
 
@@ -189,12 +201,14 @@ impl Settings {
             if self.servers == self.hooks {
                 suite.place_servers(root)?;
             }
-            suite.place_approvals(self.host, root)?;
+            suite.place_approvals(self.host, self.scope, root)?;
             suite.place_hooks(self.host, self.scope, root)
         })?;
         let mut changes = Vec::new();
         match self.host {
-            Host::Gemini => {}
+            Host::Gemini if self.scope == Scope::Project => {}
+            Host::Gemini => changes
+                .push(Change { after: suite.policy(), ..Change::of(&self.folder.join("policies/backchannel.toml"))? }),
             Host::Claude => {
                 let mut servers = Change::of(&self.servers)?;
                 json::edit(&mut servers, |root| suite.place_servers(root))?;

@@ -5,6 +5,8 @@ use serde::Deserialize;
 use super::{Content, Record, Role};
 use crate::event::without_hook_context;
 
+pub const SUMMARY: &str = "<state_snapshot>";
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Row {
@@ -27,8 +29,18 @@ struct Row {
 }
 
 /// Rows that take messages away are passed over: compressing the context writes them too, and what was said was said.
-pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<()> {
-    take(serde_json::from_slice(line)?, records);
+/// So are its summary and the copies, under new ids, of the messages that it keeps, which run up to the next edit.
+pub fn parse(line: &[u8], in_copies: &mut bool, records: &mut VecDeque<Record>) -> serde_json::Result<()> {
+    let row: Row = serde_json::from_slice(line)?;
+    let is_summary = |text: &String| text.starts_with(SUMMARY) || text.trim_end().ends_with("</state_snapshot>");
+    if row.role == "user" && row.content.0.first().is_some_and(is_summary) {
+        *in_copies = true;
+        records.push_back(Record::Compacted);
+    }
+    *in_copies &= row.patch.is_none() && row.set.is_none();
+    if !*in_copies {
+        take(row, records);
+    }
     Ok(())
 }
 

@@ -33,6 +33,8 @@ pub enum Record {
     /// The transcript is that of a subagent.
     Subagent,
     Title(String),
+    /// The context was compacted, on the host that does not tell its hooks.
+    Compacted,
     TurnBegan {
         prompt_id: String,
         origin: Origin,
@@ -73,6 +75,7 @@ pub struct Reader<R> {
     lines_read: usize,
     bytes_read: u64,
     ready: VecDeque<Record>,
+    in_copies: bool,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -85,6 +88,7 @@ impl<R: BufRead> Reader<R> {
             lines_read: 0,
             bytes_read: 0,
             ready: VecDeque::new(),
+            in_copies: false,
         }
     }
 
@@ -114,7 +118,13 @@ impl<R: BufRead> Iterator for Reader<R> {
                 Err(error) => return Some(Err(error)),
             }
             let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii();
-            if !line.is_empty() && (self.wanted)(self.host, line) && parse(self.host, line, &mut self.ready).is_err() {
+            let parsed = match self.host {
+                _ if line.is_empty() || !(self.wanted)(self.host, line) => Ok(()),
+                Host::Claude => claude::parse(line, &mut self.ready),
+                Host::Gemini => gemini::parse(line, &mut self.in_copies, &mut self.ready),
+                Host::Codex => codex::parse(line, &mut self.ready),
+            };
+            if parsed.is_err() {
                 self.ready.push_back(Record::Damaged { line: self.lines_read });
             }
         }
@@ -122,19 +132,11 @@ impl<R: BufRead> Iterator for Reader<R> {
     }
 }
 
-fn parse(host: Host, line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<()> {
-    match host {
-        Host::Claude => claude::parse(line, records),
-        Host::Gemini => gemini::parse(line, records),
-        Host::Codex => codex::parse(line, records),
-    }
-}
-
 /// Whether a line may hold a reply or a turn's origin. Most bytes of a turn are tool output, which this passes over.
 fn bears_on_turn(host: Host, line: &[u8]) -> bool {
     let needles: &[&str] = match host {
         Host::Claude => &["\"assistant\"", "\"turnOrigin\""],
-        Host::Gemini => &["\"gemini\""],
+        Host::Gemini => &["\"gemini\"", gemini::SUMMARY, "\"removeIds\"", "\"lastUpdated\""],
         Host::Codex => &["\"AgentMessage\"", "\"task_started\""],
     };
     needles.iter().any(|needle| memchr::memmem::find(line, needle.as_bytes()).is_some())
@@ -161,6 +163,11 @@ pub fn origin_since(host: Host, path: &Path, offset: u64, prompt_id: &str) -> Op
         Record::TurnBegan { prompt_id: found, origin } if found == prompt_id => Some(origin),
         _ => None,
     })
+}
+
+/// Whether the host has compacted its context since `offset` without saying so.
+pub fn was_compacted_since(host: Host, path: &Path, offset: u64) -> bool {
+    !host.announces_compaction() && records_at(host, path, offset, TURN_LIMIT).any(|record| record == Record::Compacted)
 }
 
 /// Who began the turn `prompt_id`, or else the newest turn, from the last rows.

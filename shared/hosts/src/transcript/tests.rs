@@ -54,3 +54,18 @@ fn the_final_reply_appears_once_however_much_the_transcript_holds() {
     assert_eq!(join(&["one"], "one\ntwo"), ["one", "two"]);
     assert_eq!(join(&[], "two"), ["two"]);
 }
+
+#[test]
+fn what_gemini_copies_when_it_compacts_is_not_said_again() {
+    let rows = r#"{"id":"1","type":"gemini","content":"before"}
+{"id":"2","type":"user","content":[{"text":"<state_snapshot>all is well</state_snapshot>"}]}
+{"id":"3","type":"gemini","content":[{"text":"a copy of an old reply"}]}
+{"$patch":{"removeIds":["1"]}}
+{"id":"4","type":"gemini","content":"after"}
+"#;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, rows).unwrap();
+    assert_eq!(replies_since(Host::Gemini, file.path(), 0, ""), ["before", "after"]);
+    assert!(was_compacted_since(Host::Gemini, file.path(), 0));
+    assert!(!was_compacted_since(Host::Gemini, file.path(), rows.find("{\"$patch").unwrap() as u64));
+}
