@@ -167,3 +167,9 @@ impl Active {
         Ok(panes)
     }
 }
+
+/// The narrative that a host process is on, if it is on just one.
+pub fn narrative_on(db: &Connection, host: &HostKey) -> Result<Option<Nid>> {
+    let select = "SELECT iif(count(DISTINCT narrative) = 1, narrative, NULL) FROM seats WHERE host = ?";
+    db.query_row(select, [&host.0], |row| row.get(0))
+}
