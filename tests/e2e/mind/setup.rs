@@ -113,7 +113,7 @@ fn removing_an_adapter_restores_the_file_exactly() {
         ["# Mine\n", "no ending", "# Mine\r\n\r\nText\r\n\r\n", "a\r\nb", "a\r\nb\n", "a\nb\r\n", "\u{feff}x\n"]
     {
         let file = world.write("AGENTS.md", original);
-        world.cli(&["mind", "adapters", "add", "agents", "agents"]);
+        world.cli(&["mind", "adapters", "add", "codex", "agents"]);
         assert_eq!(fs::read_to_string(&file).unwrap().matches("agent-mind:begin").count(), 1);
         assert_eq!(world.cli_json(&["mind", "adapters"])[1]["installed"], true);
         world.cli(&["mind", "adapters", "remove", "agents"]);

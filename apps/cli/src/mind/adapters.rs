@@ -1,6 +1,8 @@
 use std::path::Path;
+use std::str::FromStr;
 
 use anyhow::Result;
+use backchannel_hosts::Host;
 use backchannel_mind_server::adapters::Adapter;
 use serde_json::json;
 
@@ -19,16 +21,21 @@ pub struct Args {
 enum Action {
     /// Add the block, creating the file if need be
     Add {
-        /// claude, agents, gemini or cursor
-        #[arg(required = true, value_delimiter = ',')]
+        /// claude, agents (or codex), gemini or cursor
+        #[arg(required = true, value_delimiter = ',', value_parser = named)]
         adapters: Vec<Adapter>,
     },
     /// Take the block out, and leave the rest of the file as it is
     Remove {
-        /// claude, agents, gemini or cursor [default: all]
-        #[arg(value_delimiter = ',')]
+        /// claude, agents (or codex), gemini or cursor [default: all]
+        #[arg(value_delimiter = ',', value_parser = named)]
         adapters: Vec<Adapter>,
     },
+}
+
+/// Every other command knows Codex by its own name, and `AGENTS.md` is its file.
+pub fn named(word: &str) -> Result<Adapter, <Adapter as FromStr>::Err> {
+    if word.trim().eq_ignore_ascii_case(Host::Codex.as_str()) { "agents" } else { word }.parse()
 }
 
 pub fn run(app: &mut App, args: Args) -> Result<()> {

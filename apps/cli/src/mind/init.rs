@@ -26,8 +26,8 @@ pub struct Args {
     /// Technologies, such as rust,postgres
     #[arg(long, value_delimiter = ',')]
     stack: Vec<String>,
-    /// Instruction files to point at the memory: claude, agents, gemini or cursor
-    #[arg(long, value_delimiter = ',')]
+    /// Instruction files to point at the memory: claude, agents (or codex), gemini or cursor
+    #[arg(long, value_delimiter = ',', value_parser = super::adapters::named)]
     adapters: Vec<Adapter>,
     /// Take the defaults, and point the instruction files that exist at the memory
     #[arg(long, short)]
