@@ -12,6 +12,7 @@ mod code;
 mod diagram;
 mod escape;
 mod links;
+mod memo;
 mod raw;
 mod styles;
 mod writer;

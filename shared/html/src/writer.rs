@@ -8,6 +8,7 @@ use pulldown_cmark::{Alignment, BlockQuoteKind, Event, LinkType, Tag, TagEnd};
 
 use crate::escape::{Escaped, put};
 use crate::links::{Link, Links, Relative};
+use crate::memo::Memo;
 use crate::raw::{self, Piece, RawTag};
 use crate::{code, diagram};
 
@@ -88,9 +89,9 @@ impl<'a> Writer<'a> {
                 None => put!(self.out, "<code>{}</code>", Escaped(text)),
             },
             Event::InlineMath(tex) | Event::DisplayMath(tex) => {
-                match typeset(tex, matches!(event, Event::DisplayMath(_))) {
-                    Ok(html) => self.out.push_str(&html),
-                    Err(_) => {
+                match formula(tex, matches!(event, Event::DisplayMath(_))) {
+                    Some(html) => self.out.push_str(&html),
+                    None => {
                         put!(self.out, r#"<code class="md-failed">{}</code>"#, Escaped(&self.source[range.clone()]))
                     }
                 }
@@ -275,7 +276,7 @@ impl<'a> Writer<'a> {
 
     fn fence(&mut self, Fence { treatment, language, code }: &Fence) {
         let drawn = match treatment {
-            Treatment::Math => typeset(code, true).ok(),
+            Treatment::Math => formula(code, true),
             Treatment::Diagram => diagram::draw(code, self.links),
             Treatment::Listing | Treatment::Unclosed => None,
         };
@@ -337,6 +338,12 @@ impl<'a> Writer<'a> {
             element => self.open(element, ""),
         }
     }
+}
+
+fn formula(tex: &str, display: bool) -> Option<String> {
+    static INLINE: Memo<String> = Memo::new();
+    static DISPLAY: Memo<String> = Memo::new();
+    if display { &DISPLAY } else { &INLINE }.get(tex, || typeset(tex, display).ok()).as_deref().cloned()
 }
 
 /// The events before the end of the construct that they are inside.

@@ -8,18 +8,12 @@ mod paint;
 mod routes;
 mod shapes;
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-
 use backchannel_markdown::flowchart::Flowchart;
 
 use self::layout::Layout;
 use self::lettering::Lettering;
 use crate::links::Links;
-
-/// A live page is rendered again at each change, and the layout is most of its cost.
-static DRAWINGS: LazyLock<Mutex<HashMap<String, Arc<Drawing>>>> = LazyLock::new(Mutex::default);
-const MOST_KEPT: usize = 200;
+use crate::memo::Memo;
 
 /// All that depends on the source alone. Which ids are links does not.
 struct Drawing {
@@ -36,17 +30,8 @@ struct Labels {
 }
 
 pub(crate) fn draw(source: &str, links: &dyn Links) -> Option<String> {
-    let drawings = || DRAWINGS.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = drawings().get(source).cloned();
-    let drawing = kept.or_else(|| {
-        let drawing = Arc::new(Drawing::new(Flowchart::parse(source)?)?);
-        let mut drawings = drawings();
-        if drawings.len() >= MOST_KEPT {
-            drawings.clear();
-        }
-        drawings.insert(source.to_owned(), Arc::clone(&drawing));
-        Some(drawing)
-    })?;
+    static DRAWINGS: Memo<Drawing> = Memo::new();
+    let drawing = DRAWINGS.get(source, || Drawing::new(Flowchart::parse(source)?))?;
     Some(paint::figure(&drawing, links))
 }
 

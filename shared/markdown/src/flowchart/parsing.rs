@@ -1,6 +1,7 @@
 //! From a mermaid fence to a [`Flowchart`], or to the reason that there is none.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use backchannel_text::{clip, exceeds};
 use merman_core::{Error, SemanticParser};
@@ -16,6 +17,13 @@ const LONGEST_STATEMENT: usize = 2_000;
 const MOST_NODES: usize = 300;
 const MOST_EDGES: usize = 600;
 const DEEPEST: usize = 10;
+
+/// Unless the appearance is settled here, merman copies all its settings for each chart, which costs more than parsing.
+static PARSER: LazyLock<SemanticParser> = LazyLock::new(|| {
+    let config =
+        serde_json::json!({ "maxEdges": MOST_EDGES, "theme": "default", "look": "classic", "layout": "dagre" });
+    SemanticParser::new().with_site_config(MermaidConfig::from_value(config))
+});
 
 /// The kind of warning, an offset in the source, and the message.
 type Refusal = (Kind, usize, String);
@@ -79,24 +87,20 @@ fn model(source: &str) -> Result<(FlowchartModel, String), Refusal> {
     if source.split(['\n', ';']).any(|statement| exceeds(statement, LONGEST_STATEMENT)) {
         return Err(too_big(LONGEST_STATEMENT, "characters in one statement"));
     }
-    let config = MermaidConfig::from_value(serde_json::json!({ "maxEdges": MOST_EDGES }));
-    let parsed =
-        SemanticParser::new().with_site_config(config).parse_diagram_sync(source).map_err(|error| match error {
-            Error::DiagramParse { diagnostic, .. } if diagnostic.message().contains("maxEdges") => {
-                too_big(MOST_EDGES, "edges")
-            }
-            Error::DiagramParse { diagram_type, diagnostic } if diagram_type.starts_with("flowchart") => {
-                let at = diagnostic.span().map_or(0, |span| span.start.min(source.trim_end().len()));
-                (Kind::DiagramParseError, at, labels::restore(diagnostic.message()))
-            }
-            Error::UnsupportedDiagram { diagram_type } | Error::DiagramParse { diagram_type, .. } => {
-                other_type(&diagram_type)
-            }
-            Error::DetectType(_) => {
-                (Kind::DiagramParseError, 0, "Start with a header such as `flowchart TD`.".to_owned())
-            }
-            error => (Kind::DiagramParseError, 0, error.to_string()),
-        })?;
+    let parsed = PARSER.parse_diagram_sync(source).map_err(|error| match error {
+        Error::DiagramParse { diagnostic, .. } if diagnostic.message().contains("maxEdges") => {
+            too_big(MOST_EDGES, "edges")
+        }
+        Error::DiagramParse { diagram_type, diagnostic } if diagram_type.starts_with("flowchart") => {
+            let at = diagnostic.span().map_or(0, |span| span.start.min(source.trim_end().len()));
+            (Kind::DiagramParseError, at, labels::restore(diagnostic.message()))
+        }
+        Error::UnsupportedDiagram { diagram_type } | Error::DiagramParse { diagram_type, .. } => {
+            other_type(&diagram_type)
+        }
+        Error::DetectType(_) => (Kind::DiagramParseError, 0, "Start with a header such as `flowchart TD`.".to_owned()),
+        error => (Kind::DiagramParseError, 0, error.to_string()),
+    })?;
     match parsed.model {
         SemanticDiagramModel::Flowchart(chart) if chart.nodes.len().max(chart.subgraphs.len()) > MOST_NODES => {
             Err(too_big(MOST_NODES, "nodes"))
