@@ -87,7 +87,7 @@ enum Command {
     Config(config::Args),
     /// Silence the hook and the servers in this project
     Off(switch::Args),
-    /// Let them speak again
+    /// Undo `off`
     On(switch::Args),
     /// Remove a secret that was recorded by mistake
     Redact(redact::Args),
@@ -97,7 +97,7 @@ enum Command {
     Restore(restore::Args),
     /// Register the servers, hooks and skills in a host
     Install(install::Args),
-    /// Take them out again
+    /// Remove Backchannel from a host
     Uninstall(install::uninstall::Args),
     /// After new programs were installed: back up, migrate, and refresh the hosts
     Upgrade(install::upgrade::Args),

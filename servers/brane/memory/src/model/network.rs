@@ -42,7 +42,9 @@ pub struct Network {
 impl Network {
     pub fn load(weights: &Path, tokenizer: &Path) -> Result<Self> {
         let pieces = vocabulary(tokenizer).map_err(|error| Error::file(tokenizer, error))?;
-        let graph = rten::Model::load_file(weights).map_err(|error| Error::file(weights, error))?;
+        // Otherwise each run packs the weights again, which for a short text is most of the work.
+        let graph = rten::ModelOptions::with_all_ops().prepack_weights(true).load_file(weights);
+        let graph = graph.map_err(|error| Error::file(weights, error))?;
         Ok(Self { graph, pieces: WordPiece::from_vocab(pieces, Default::default()) })
     }
 
