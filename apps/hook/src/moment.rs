@@ -1,3 +1,5 @@
+use std::cell::Cell;
+
 use backchannel_hosts::event::{Event, Kind, Start};
 use backchannel_hosts::origin::{self, Origin};
 use backchannel_hosts::{Caller, Process, transcript};
@@ -27,10 +29,14 @@ pub struct Moment {
     pub may_ask: bool,
     /// A prompt that begins a turn, and is not the echo of a blocked stop.
     pub begins_turn: bool,
-    /// The first such prompt since the session started or resumed.
+    /// The first such prompt of a session that has had no recap.
     pub is_first_turn: bool,
     /// A prompt that follows a compaction which the host did not announce as a session start.
     pub follows_compaction: bool,
+    /// At the start of a session that began by clearing another: that one.
+    pub predecessor: Option<String>,
+    /// Set by the part that gives a recap, so that later parts leave out what it holds.
+    pub recapped: Cell<bool>,
     /// At a stop: what the agent said in this turn, in order.
     pub replies: Vec<String>,
 }
@@ -47,6 +53,8 @@ impl Moment {
             may_ask: true,
             is_first_turn: false,
             follows_compaction: false,
+            predecessor: None,
+            recapped: Cell::new(false),
             home: home.clone(),
             now: Stamp::now(),
             ledger,
@@ -89,17 +97,20 @@ impl Moment {
         self.may_ask &= !headless || self.config.flag(&keys::GATE_UNATTENDED);
     }
 
-    fn record_start(&self, start: Start) -> Result<()> {
-        self.ledger.write(|ledger| {
+    fn record_start(&mut self, start: Start) -> Result<()> {
+        self.predecessor = self.ledger.write(|ledger| {
+            let predecessor = if start == Start::Clear { presence::predecessor(ledger, &self.caller)? } else { None };
             sessions::tidy(ledger, |process| Process::from(process).is_alive(), self.now)?;
             presence::tidy(ledger, self.now)?;
             self.bind(ledger)?;
-            self.update_session(ledger, |session| match start {
-                Start::Compact => session.compactions += 1,
-                Start::New | Start::Resume | Start::Clear => session.replay_due = true,
-            })
-            .map(drop)
-        })
+            self.update_session(ledger, |session| {
+                session.compactions += u32::from(start == Start::Compact);
+                // After any other start, the retractions are in the recap.
+                session.replay_due = start == Start::New || (!self.may_ask && session.replay_due);
+            })?;
+            Ok(predecessor)
+        })?;
+        Ok(())
     }
 
     fn record_prompt(&mut self) -> Result<()> {
@@ -136,7 +147,7 @@ impl Moment {
         })?;
         self.begins_turn = before.is_some();
         (self.is_first_turn, self.follows_compaction) =
-            before.map_or((false, false), |was| (was.replay_due, was.briefing_due));
+            before.map_or((false, false), |was| (was.replay_due && !was.briefing_due, was.briefing_due));
         self.caller.actor.prompt_id = Some(turn.prompt_id.clone());
         (self.caller.turn, self.origin) = (Some(turn), origin);
         Ok(())
@@ -183,9 +194,11 @@ impl Moment {
         let Some(mut turn) = self.caller.turn.clone() else {
             return self.jot_if_recorded(|ledger| presence::rest(ledger, self.caller.session(), self.now));
         };
+        let mut was_compacted = false;
         if let Some((path, offset)) = self.event.transcript().zip(turn.circumstances.transcript_offset) {
             let earlier = transcript::replies_since(self.event.host, &path, offset as u64, &turn.prompt_id);
             self.replies = transcript::with_final_reply(earlier, self.event.final_reply().unwrap_or_default());
+            was_compacted = transcript::was_compacted_since(self.event.host, &path, offset as u64);
         }
         self.ledger.write(|ledger| {
             // Another program's hook blocked a stop, and we took its reason for a prompt.
@@ -194,7 +207,12 @@ impl Moment {
             turns::confirm(ledger, &mut turn, by_person, self.now)?;
             turns::mark(ledger, &turn, Mark::Stopped, self.now)?;
             presence::rest(ledger, self.caller.session(), self.now)?;
-            self.update_session(ledger, |session| session.scheduled = origin::scheduled_prompts(&self.event))
+            self.update_session(ledger, |session| {
+                session.scheduled = origin::scheduled_prompts(&self.event);
+                // A retry's stop sees the same compaction again.
+                session.compactions += u32::from(was_compacted && !retry);
+                session.briefing_due |= was_compacted;
+            })
         })?;
         self.caller.turn = Some(turn);
         Ok(())

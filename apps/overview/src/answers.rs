@@ -10,12 +10,12 @@ use backchannel_brane_server::post::Author;
 use backchannel_brane_server::relay::{self, Sent};
 use backchannel_brane_server::{Brane, Nid};
 use backchannel_hosts::Host;
-use backchannel_ledger_server::needs::{self, Answer, Answerer, Outgoing};
+use backchannel_ledger_server::needs::{self, Answer, Answerer};
 use backchannel_schema::{Result, Stamp, Store, refuse, vocabulary};
 use rusqlite::Connection;
 use serde::Serialize;
 
-use crate::presence;
+use crate::presence::{self, State};
 
 /// How long to give an agent that is listening to take the answer.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -29,7 +29,10 @@ pub struct Answered {
 
 vocabulary! {
     /// When the agent gets an answer.
-    Delivery { Delivered = "delivered", Soon = "soon", NextPrompt = "next_prompt", OnResume = "on_resume" }
+    Delivery {
+        Delivered = "delivered", Soon = "soon", NextPrompt = "next_prompt", NextListen = "next_listen",
+        OnResume = "on_resume",
+    }
 }
 
 impl Delivery {
@@ -39,6 +42,7 @@ impl Delivery {
             Self::Delivered => "The agent has it.",
             Self::Soon => "The agent is working, and gets it at its next tool call or as it stops.",
             Self::NextPrompt => "The agent is idle, and gets it with the next prompt in its session.",
+            Self::NextListen => "That client has no hooks, so its agent gets the answer only by calling `listen`.",
             Self::OnResume => "That session has ended. It gets the answer if it is resumed.",
         }
     }
@@ -55,18 +59,20 @@ pub fn answer(ledger: &Store, brane: &Brane, author: Author, id: i64, text: &str
         refuse!("`id`: there is no need #{id}; nothing has been recorded yet");
     }
     // The signal is sent under the ledger's lock, so that two answers at once cannot both go.
-    let (answer, signal, seen) = ledger.write(|ledger| {
+    let (answer, signal, state) = ledger.write(|ledger| {
         let answer = Answer::check(ledger, id, by, text)?;
         let to = (agent_type(answer.need.host.as_deref()), answer.need.session.as_str());
-        let signal = relay::send(brane, author, to, &answer.wording(), now.0)?;
+        // If brane is unusable, the hook still delivers it.
+        let signal = relay::send(brane, author, to, &answer.wording(), now.0).unwrap_or_default();
         answer.record(ledger, signal.as_ref().map(|signal| (signal.nid.as_str(), signal.seq)), now)?;
         let seen = presence::live(ledger, now)?.into_iter().find(|seen| seen.session == answer.need.session);
-        Ok((answer, signal, seen))
+        Ok((answer, signal, seen.map(|seen| seen.state(ledger)).transpose()?))
     })?;
-    let delivery = match seen {
+    let delivery = match state {
         _ if signal.map_or(Ok(false), |signal| is_taken(brane, &signal))? => Delivery::Delivered,
-        Some(seen) if seen.working == Some(true) => Delivery::Soon,
-        Some(_) => Delivery::NextPrompt,
+        Some((State::Working | State::Waiting, _)) => Delivery::Soon,
+        Some((State::Idle, _)) => Delivery::NextPrompt,
+        Some((State::Connected, _)) => Delivery::NextListen,
         None => Delivery::OnResume,
     };
     Ok(Answered { answer, delivery })
@@ -83,48 +89,20 @@ fn is_taken(brane: &Brane, signal: &Sent) -> Result<bool> {
     Ok(true)
 }
 
-/// Whether the hook has anything to [`deliver`]. This only reads, and only the ledger.
-pub fn any_waits(ledger: &Store, session: &str) -> Result<bool> {
-    Ok(ledger.peek(|ledger| needs::outbox(ledger, session))?.is_some_and(|waiting| !waiting.is_empty()))
-}
-
-/// Gives `tell` each answer that waits for `session` and that `fits`, unless `listen` has delivered it.
-pub fn deliver<To>(
-    ledger: &Store,
-    brane: &Brane,
-    session: &str,
-    to: &mut To,
-    fits: impl Fn(&To, &str) -> bool,
-    tell: impl Fn(&mut To, &str),
-) -> Result<()> {
-    // Hooks of parallel tool calls race here, and only the first finds anything.
-    ledger.jot(|ledger| {
-        for outgoing in needs::outbox(ledger, session)? {
-            let line = format!("[backchannel] {}", outgoing.answer.wording());
-            if !fits(to, &line) {
-                break;
-            }
-            if signal(&outgoing).map_or(Ok(true), |(nid, seq)| relay::claim(brane, &nid, seq))? {
-                tell(to, &line);
-            }
-            outgoing.settle(ledger)?;
-        }
-        Ok(())
-    })
+/// Takes an answer's signal for the hook. Returns false if `listen` has delivered it. If brane can't say, twice is better
+/// than never.
+pub fn claim(brane: &Brane, signal: &Option<(String, i64)>) -> bool {
+    parsed(signal).is_none_or(|(nid, seq)| relay::claim(brane, &nid, seq).unwrap_or(true))
 }
 
 pub(crate) fn undelivered(ledger: &Connection, brane: &Brane, session: &str) -> Result<Vec<Answer>> {
-    let mut waiting = Vec::new();
-    for outgoing in needs::outbox(ledger, session)? {
-        if !signal(&outgoing).map_or(Ok(false), |(nid, seq)| relay::has_arrived(brane, &nid, seq))? {
-            waiting.push(outgoing.answer);
-        }
-    }
-    Ok(waiting)
+    let was_heard = |(nid, seq)| relay::has_arrived(brane, &nid, seq).unwrap_or(false);
+    let waiting = needs::outbox(ledger, session)?.into_iter().filter(|out| !parsed(&out.signal).is_some_and(was_heard));
+    Ok(waiting.map(|outgoing| outgoing.answer).collect())
 }
 
-fn signal(outgoing: &Outgoing) -> Option<(Nid, i64)> {
-    outgoing.signal.as_ref().and_then(|(nid, seq)| Some((Nid::parse(nid)?, *seq)))
+fn parsed(signal: &Option<(String, i64)>) -> Option<(Nid, i64)> {
+    signal.as_ref().and_then(|(nid, seq)| Some((Nid::parse(nid)?, *seq)))
 }
 
 /// What brane calls a host, or any other client.

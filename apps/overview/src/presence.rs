@@ -3,9 +3,14 @@
 //! A session is live from its first event to its end, and only while its host's process runs, so a crash leaves nothing
 //! to clean up. This is in the ledger's database, which every event opens anyway, and so needs no brane.
 
+use std::path::Path;
+
 use backchannel_hosts::event::{Event, Kind, Start};
+use backchannel_hosts::pulse::{self, Pulse};
 use backchannel_hosts::{Caller, Process};
-use backchannel_schema::{Config, Result, Stamp, keys};
+use backchannel_schema::sessions::Session;
+use backchannel_schema::vocabulary::Source;
+use backchannel_schema::{Config, Result, Stamp, keys, turns, vocabulary};
 use backchannel_text::{clip, one_line};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
@@ -21,6 +26,17 @@ pub struct Presence {
     pub since: Stamp,
     /// Since when the host has been asking the person's leave, and for which tool.
     pub asking: Option<(Stamp, Option<String>)>,
+}
+
+vocabulary! {
+    State {
+        /// Its host is asking the person's permission.
+        Waiting = "waiting",
+        Working = "working",
+        Idle = "idle",
+        /// A client with no hooks, which can't say more.
+        Connected = "connected",
+    }
 }
 
 /// Records a session's start, or a prompt.
@@ -126,6 +142,33 @@ pub fn live(ledger: &Connection, now: Stamp) -> Result<Vec<Presence>> {
 }
 
 impl Presence {
+    /// What it is doing, and since when.
+    pub fn state(&self, ledger: &Connection) -> Result<(State, Stamp)> {
+        // A stop that the hook blocked was no stop.
+        let blocked = "SELECT 1 FROM turn_marks WHERE mark = 'blocked' AND ts_ms = ?
+            AND turn_id = (SELECT id FROM turns WHERE session = ? ORDER BY turn_index DESC LIMIT 1)";
+        let (state, since) = match (self.working, &self.asking) {
+            (None, _) => {
+                let turn = turns::latest(ledger, &self.session, Source::Tool)?;
+                return Ok((State::Connected, turn.map_or(self.since, |turn| turn.at)));
+            }
+            (_, Some((since, _))) => (State::Waiting, *since),
+            (Some(false), _) if !ledger.prepare_cached(blocked)?.exists((self.since, &self.session))? => {
+                return Ok((State::Idle, self.since));
+            }
+            _ => (State::Working, self.since),
+        };
+        let host = Session::find(ledger, &self.session)?.and_then(|known| known.host.parse().ok());
+        let own_word = host
+            .zip(self.transcript.as_ref())
+            .and_then(|(host, transcript)| pulse::latest(host, &self.session, self.process, Path::new(transcript)));
+        Ok(match own_word.filter(|(_, at)| *at > since) {
+            Some((Pulse::Idle, at)) => (State::Idle, at),
+            Some((Pulse::Working, _)) => (State::Working, self.since),
+            None => (state, since),
+        })
+    }
+
     fn read(row: &Row) -> rusqlite::Result<Self> {
         let (session, pid, started, opened, transcript, working, since, asking, tool) = row.try_into()?;
         let process = Option::zip(pid, started).map(Process::from);

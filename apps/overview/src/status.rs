@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 
 use backchannel_brane_server::reservations::{self, Reservation};
 use backchannel_brane_server::{Brane, Nid, narratives};
+use backchannel_desk_server::{Desk, inbox};
 use backchannel_hosts::Project;
 use backchannel_ledger_server::needs::{self, Answer, Need};
 use backchannel_ledger_server::{recall, signatures};
 use backchannel_messages_server::receipts;
 use backchannel_schema::vocabulary::Source;
-use backchannel_schema::{Config, Result, Stamp, Store, keys, sessions, turns, vocabulary};
+use backchannel_schema::{Config, Result, Stamp, Store, keys, sessions, turns};
 use backchannel_text::one_line;
 use rusqlite::Connection;
 use serde::Serialize;
 
 use crate::answers;
+pub use crate::presence::State;
 use crate::presence::{self, Presence};
 
 const MOST_LEFT_OPEN: usize = 5;
@@ -29,6 +31,8 @@ pub struct Status {
     pub questions: Vec<Question>,
     /// Counted up to [`receipts::MOST_COUNTED`].
     pub unread_mail: u32,
+    /// Why brane's or the desk's part is missing. The rest is shown without them.
+    pub problems: Vec<String>,
 }
 
 /// Its texts are on one line, without terminal escapes.
@@ -61,17 +65,6 @@ pub struct Session {
     pub reservations: Vec<Reservation>,
 }
 
-vocabulary! {
-    State {
-        /// Its host is asking the person's permission.
-        Waiting = "waiting",
-        Working = "working",
-        Idle = "idle",
-        /// A client with no hooks, which can't say more.
-        Connected = "connected",
-    }
-}
-
 #[derive(Debug, Serialize)]
 pub struct Signature {
     pub id: i64,
@@ -88,6 +81,14 @@ pub struct Question {
     pub text: String,
 }
 
+impl Status {
+    fn add_question(&mut self, row: inbox::Row) {
+        let asker = row.asker.and_then(|asker| self.sessions.iter_mut().find(|live| live.session == asker.session));
+        let question = Question { id: one_line(&row.id), text: one_line(&row.text) };
+        asker.map_or(&mut self.questions, |session| &mut session.questions).push(question);
+    }
+}
+
 impl Session {
     pub fn needs_person(&self) -> bool {
         self.state == State::Waiting || !self.needs.is_empty() || !self.questions.is_empty()
@@ -99,7 +100,9 @@ pub fn read(ledger: &Store, brane: &Brane, now: Stamp) -> Result<Status> {
     let config = Config::load(ledger);
     let mut status = ledger.peek(|ledger| from_ledger(ledger, brane, &config, now))?.unwrap_or_default();
     if !status.sessions.is_empty() {
-        brane.store.peek(|db| status.sessions.iter_mut().try_for_each(|session| add_narrative(db, session, now)))?;
+        let added =
+            brane.store.peek(|db| status.sessions.iter_mut().try_for_each(|session| add_narrative(db, session, now)));
+        status.problems.extend(added.err().map(|error| one_line(&error.to_string())));
     }
     status.sessions.sort_by_cached_key(|session| (!session.needs_person(), session.project.clone(), session.opened));
     Ok(status)
@@ -115,6 +118,12 @@ fn from_ledger(ledger: &Connection, brane: &Brane, config: &Config, now: Stamp) 
     };
     for seen in live {
         status.sessions.extend(describe(ledger, brane, config, seen)?);
+    }
+    if let Ok(desk) = Desk::of(brane.home(), config) {
+        match inbox::open(&desk, ledger) {
+            Ok(rows) => rows.into_iter().for_each(|row| status.add_question(row)),
+            Err(error) => status.problems.push(one_line(&error.to_string())),
+        }
     }
     Ok(status)
 }
@@ -132,7 +141,7 @@ fn describe(ledger: &Connection, brane: &Brane, config: &Config, seen: Presence)
     if project.as_ref().map_or(config.flag(&keys::OFF_EVERYWHERE), |project| project.is_off(config)) {
         return Ok(None);
     }
-    let (state, since) = state(ledger, &seen, turn.as_ref())?;
+    let (state, since) = seen.state(ledger)?;
     let signature = recall::load(ledger, signatures::previous(ledger, &seen.session)?.as_slice(), None)?.pop();
     Ok(Some(Session {
         host: one_line(host.as_deref().unwrap_or("unknown")),
@@ -153,18 +162,6 @@ fn describe(ledger: &Connection, brane: &Brane, config: &Config, seen: Presence)
         reservations: Vec::new(),
         session: seen.session,
     }))
-}
-
-fn state(ledger: &Connection, seen: &Presence, turn: Option<&turns::Turn>) -> Result<(State, Stamp)> {
-    // A stop that the hook blocked was no stop.
-    let blocked = "SELECT 1 FROM turn_marks WHERE turn_id = ? AND mark = 'blocked' AND ts_ms = ?";
-    let was_blocked = || ledger.prepare_cached(blocked)?.exists((turn.map(|turn| turn.id), seen.since));
-    Ok(match (seen.working, &seen.asking) {
-        (None, _) => (State::Connected, turn.map_or(seen.since, |turn| turn.at)),
-        (_, Some((since, _))) => (State::Waiting, *since),
-        (Some(false), _) if !was_blocked()? => (State::Idle, seen.since),
-        _ => (State::Working, seen.since),
-    })
 }
 
 fn add_narrative(db: &Connection, session: &mut Session, now: Stamp) -> Result<()> {

@@ -1,33 +1,17 @@
-//! Removing history, which only the person can ask for: `retention.days`, and redaction.
+//! Removing history, which only the person can ask for, by `retention.days`.
 //!
 //! Each event is first named in `erasures`. That lifts the append-only triggers for it, and tells the search index.
 
 use std::time::Duration;
 
 use backchannel_schema::{Config, Home, Result, Stamp, keys};
-use rusqlite::{OptionalExtension, Transaction, params};
+use rusqlite::{Transaction, params};
 
 use crate::seats::Active;
 use crate::{Brane, Millis, Nid, events, payloads};
 
-/// What a redacted event says.
-pub const REDACTED: &str = "[redacted]";
-
 /// Rows removed in one transaction: few enough that a hook waiting behind it is not kept long.
 const BATCH: usize = 1000;
-
-/// Blanks one event's text, and removes its payloads. It keeps its seq, so no run has a gap. False if there is no such
-/// event.
-pub fn redact(brane: &Brane, nid: &Nid, seq: i64, now: Millis) -> Result<bool> {
-    brane.store.write(|tx| {
-        let find = "SELECT id, payloads FROM events WHERE narrative = ? AND seq = ?";
-        let Some((id, files)) = tx.query_row(find, params![nid, seq], doomed).optional()? else { return Ok(false) };
-        condemn(tx, brane.home(), id, &files, now)?;
-        let blank = "UPDATE events SET content = ?, content_type = NULL, payloads = NULL, meta = NULL WHERE id = ?";
-        tx.execute(blank, params![REDACTED, id])?;
-        Ok(true)
-    })
-}
 
 /// Applies `retention.days`. The usual day's worth is gone when this returns. A backlog is finished in the background,
 /// or by a later start.

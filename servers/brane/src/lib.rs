@@ -11,7 +11,7 @@
 //!   agent that is not listening, and [`relay`] shares that job with another feature's hook.
 //! - Agents: [`agents`] gives a session its narrative, [`launching`] starts hosts under [`tmux`], and [`activity`],
 //!   [`operator`] and [`reservations`] say who is doing what. [`protocols`] are the texts that they follow.
-//! - Forgetting: [`erasure`] is the only way that an event changes or goes, on the person's order.
+//! - Forgetting: [`erasure`] removes old events, on the person's order.
 //!
 //! [`tools`] is the MCP face of all this.
 

@@ -82,9 +82,13 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    pub fn minutes_left(&self, now: Millis) -> i64 {
+        (self.expires_at - now + 59_999) / 60_000
+    }
+
     /// Like `"src/auth" is reserved by claude-4c7289d1 for 42 more min, reason "token refresh"`.
     pub fn describe(&self, active: &Active, now: Millis) -> String {
-        let minutes = (self.expires_at - now + 59_999) / 60_000;
+        let minutes = self.minutes_left(now);
         let ended = if active.contains(&self.holder) { "" } else { " (which has ended)" };
         let reason = self.reason.as_ref().map_or_else(String::new, |reason| format!(", reason {reason:?}"));
         format!("{:?} is reserved by {}{ended} for {minutes} more min{reason}", clip(&self.path.0, 200), self.holder)

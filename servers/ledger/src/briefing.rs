@@ -44,7 +44,7 @@ pub fn context_line(config: &Config, now: Stamp) -> String {
 pub fn signature_request(config: &Config, now: Stamp) -> String {
     let stamp = if config.flag(&keys::TIME_HOOK) { now.clock() } else { "--:--".into() };
     format!(
-        "this turn has no closing signature. Reply with that one line only, in this form but true of you: \
+        "this turn has no closing signature. Don't repeat your reply; end with that line, in this form but true of you: \
          `[{stamp}]` 😐 🧩 - fix `»` still; a few words"
     )
 }

@@ -1,22 +1,25 @@
 //! The ledger: what an agent says beside its reply, one append-only row at a time.
 //!
 //! A [`draft::Draft`] is checked and appended by [`entries`], with an optional anchor from [`anchors`]. [`recall`] reads
-//! rows back with their standing; [`retractions`] and [`forecasts`] are views over the links between them. The hook uses
-//! [`briefing`] for what it tells the model, and [`signatures`] to record what the model wrote. `tools` is the MCP face
-//! of all this.
+//! rows back with their standing; [`retractions`] and [`forecasts`] are views over the links between them, and
+//! [`needs`] knows which needs are open. The hook uses [`briefing`] and [`recaps`] for what it tells the model, and
+//! [`signatures`] and [`shown`] to record what the model wrote. `tools` is the MCP face of all this.
 
 pub mod anchors;
 pub mod briefing;
 pub mod checklists;
 pub mod draft;
 pub mod entries;
+mod fences;
 pub mod forecasts;
 pub mod history;
 pub mod needs;
 pub mod onboarding;
 pub mod recall;
+pub mod recaps;
 pub mod retractions;
 pub mod sharing;
+pub mod shown;
 pub mod signatures;
 mod telling;
 mod tools;

@@ -17,7 +17,8 @@ const MOST_ANSWER_BYTES: usize = 6500;
 /// Only a session's newest so many needs can be listed.
 pub const MOST_LISTED: usize = 50;
 
-const COLUMNS: &str = "entries.id, entries.ts_ms, entries.session, host, project, entries.text";
+const COLUMNS: &str = "entries.id, entries.ts_ms, entries.session, host, project, entries.text,
+    iif(agent_id IS NULL, turn_index, NULL)";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Need {
@@ -29,7 +30,13 @@ pub struct Need {
     pub project: Option<String>,
     /// On one line, without terminal escapes.
     pub text: String,
+    /// Absent for a subagent's, which may outlast its turn.
+    #[serde(skip)]
+    turn_index: Option<i64>,
 }
+
+/// When the person last typed in a session, and the index of that turn.
+type Typed = Option<(Stamp, i64)>;
 
 vocabulary! {
     Answerer {
@@ -59,16 +66,18 @@ pub struct Outgoing {
 
 impl Need {
     fn read(row: &Row) -> rusqlite::Result<Self> {
-        let (session, host, project) = (row.get(2)?, row.get(3)?, row.get(4)?);
-        Ok(Self { id: row.get(0)?, at: row.get(1)?, session, host, project, text: one_line(&row.get::<_, String>(5)?) })
+        let (id, at, session, host, project) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
+        Ok(Self { id, at, session, host, project, text: one_line(&row.get::<_, String>(5)?), turn_index: row.get(6)? })
     }
 
-    /// Why it is no longer open, if it is not. `typed` is when the person last typed in its session.
-    fn closed(&self, ledger: &Connection, typed: Option<Stamp>) -> Result<Option<Closed>> {
+    /// Why it is no longer open, if it is not.
+    fn closed(&self, ledger: &Connection, typed: Typed) -> Result<Option<Closed>> {
         let mut answered = ledger.prepare_cached("SELECT 1 FROM need_answers WHERE need_id = ? AND author = ?")?;
+        // The order of turns holds even if the clock has stepped back.
+        let is_later = |(at, index)| at > self.at || self.turn_index.is_some_and(|own| index > own);
         Ok(match () {
             () if answered.exists((self.id, Answerer::Person))? => Some(Closed::Answered(Answerer::Person)),
-            () if typed > Some(self.at) => Some(Closed::Typed),
+            () if typed.is_some_and(is_later) => Some(Closed::Typed),
             () if is_retracted(ledger, self.id)? => Some(Closed::Retracted),
             () if answered.exists((self.id, Answerer::Script))? => Some(Closed::Answered(Answerer::Script)),
             () => None,
@@ -84,13 +93,18 @@ enum Closed {
 
 /// The session's open needs, oldest first.
 pub fn open(ledger: &Connection, session: &str) -> Result<Vec<Need>> {
-    let typed = last_typed(ledger, session)?;
+    open_before(ledger, session, i64::MAX)
+}
+
+/// The same, leaving out of account what the person typed in the turn of this index or later.
+pub fn open_before(ledger: &Connection, session: &str, turn: i64) -> Result<Vec<Need>> {
+    let typed = typed_before(ledger, session, turn)?;
     let mut select = ledger.prepare_cached(&format!(
         "SELECT {COLUMNS} FROM entries INDEXED BY entries_needs WHERE session = ? AND channel = 'need' AND ts_ms >= ?
          ORDER BY ts_ms DESC, id DESC LIMIT {MOST_LISTED}"
     ))?;
     let mut open = Vec::new();
-    for need in select.query_map((session, typed.unwrap_or(Stamp(i64::MIN))), Need::read)? {
+    for need in select.query_map((session, typed.map_or(Stamp(i64::MIN), |(at, _)| at)), Need::read)? {
         let need = need?;
         if need.closed(ledger, typed)?.is_none() {
             open.insert(0, need);
@@ -117,10 +131,16 @@ pub fn recent(ledger: &Connection, since: Stamp, limit: usize, wanted: impl Fn(&
     Ok(open)
 }
 
+fn last_typed(ledger: &Connection, session: &str) -> Result<Typed> {
+    typed_before(ledger, session, i64::MAX)
+}
+
 /// A turn counts unless it is known not to be a person's.
-fn last_typed(ledger: &Connection, session: &str) -> Result<Option<Stamp>> {
-    let sql = format!("SELECT ts_ms FROM turns WHERE session = ? AND {BY_PERSON} != 'no' ORDER BY turn_index DESC");
-    Ok(ledger.prepare_cached(&sql)?.query_row([session], |row| row.get(0)).optional()?)
+fn typed_before(ledger: &Connection, session: &str, turn: i64) -> Result<Typed> {
+    let sql = format!(
+        "SELECT ts_ms, turn_index FROM turns WHERE session = ? AND turn_index < ? AND {BY_PERSON} != 'no' ORDER BY turn_index DESC"
+    );
+    Ok(ledger.prepare_cached(&sql)?.query_row((session, turn), |row| row.try_into()).optional()?)
 }
 
 impl Answer {

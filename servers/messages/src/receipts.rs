@@ -76,6 +76,17 @@ pub fn acknowledge(ledger: &Connection, id: i64, now: Stamp) -> Result<bool> {
     Ok(unread)
 }
 
+/// Receipts those of these notes to self that `actor` had not read.
+pub fn mark_told(ledger: &Connection, actor: &Actor, notes: &[i64], now: Stamp) -> Result<()> {
+    let mut waiting = ledger.prepare_cached("SELECT 1 FROM undelivered WHERE message_id = ? AND tray = ?")?;
+    for id in notes {
+        if waiting.exists((id, own_tray(actor)))? {
+            write_receipt(ledger, Reader::Model(actor), *id, now)?;
+        }
+    }
+    Ok(())
+}
+
 /// The person's unread mail, up to [`MOST_COUNTED`]. Held notes are not mail.
 pub fn unread_for_person(ledger: &Connection, now: Stamp) -> Result<u32> {
     count(ledger, PERSONS_TRAY, now)

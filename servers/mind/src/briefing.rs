@@ -12,14 +12,22 @@ use crate::{FOLDER, Mind, Owner, finishing, history};
 pub const LONGEST: usize = 1500;
 
 /// Project facts and, where the session `may_ask` anything of the model, tasks to resume and whether maintenance is due.
-pub fn session_start(mind: &Mind, agent: &Owner, may_ask: bool, today: NaiveDate) -> Result<String> {
+/// The [`current_task`] of a session that has been `recapped` is left out.
+pub fn session_start(
+    mind: &Mind,
+    agent: &Owner,
+    may_ask: bool,
+    recapped: Option<&str>,
+    today: NaiveDate,
+) -> Result<String> {
     let (mut opening, mut closing) = (format!("This project keeps its memory in {FOLDER}/."), String::new());
     if may_ask {
         opening += &format!(
             " Call backchannel-mind's start_task before real work, and finish_task after; without those tools, follow \
              {FOLDER}/BOOT.md."
         );
-        closing = offers(mind, agent, None, 650)?;
+        let told = recapped.map(|session| led_by(mind, session)).transpose()?.flatten();
+        closing = offers(mind, agent, told.as_ref().map(|task| &*task.slug), 650)?;
         if let Some(why) = history::maintenance_due(mind, today)? {
             closing += &format!("\nMemory maintenance is due ({why}). The person runs `backchannel mind maintain`.");
         }
@@ -48,9 +56,13 @@ pub(crate) fn offers(mind: &Mind, agent: &Owner, except: Option<&str>, room: usi
 
 /// A session's current task in a line or two: its goal and latest progress, then what blocks it.
 pub fn current_task(mind: &Mind, session: &str) -> Result<Option<String>> {
+    Ok(led_by(mind, session)?.map(|task| summary(mind, &task)))
+}
+
+fn led_by(mind: &Mind, session: &str) -> Result<Option<Task>> {
     let own = Task::all(mind)?.into_iter().filter(|task| task.is_led_by(session));
     let quiet_for = |task: &Task| mind.age(task.folder());
-    Ok(own.min_by_key(quiet_for).map(|task| summary(mind, &task)))
+    Ok(own.min_by_key(quiet_for))
 }
 
 fn summary(mind: &Mind, task: &Task) -> String {

@@ -11,6 +11,7 @@ pub mod launch;
 pub mod origin;
 mod process;
 mod project;
+pub mod pulse;
 pub mod registration;
 pub mod transcript;
 

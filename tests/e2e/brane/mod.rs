@@ -85,14 +85,14 @@ fn is_watched(world: &World, nid: &str) -> bool {
 
 /// Begins a call, and returns its id once it is waiting on `nid`.
 #[track_caller]
-fn begin_waiting(world: &World, server: &mut Mcp, nid: &str, tool: &str, arguments: Value) -> i64 {
+pub fn begin_waiting(world: &World, server: &mut Mcp, nid: &str, tool: &str, arguments: Value) -> i64 {
     let id = server.begin(tool, arguments);
     eventually("the call waits", || is_watched(world, nid));
     id
 }
 
 /// Runs the command line on a terminal, as the person would, and returns what it printed.
-fn at_terminal(world: &World, arguments: &str) -> String {
+pub fn at_terminal(world: &World, arguments: &str) -> String {
     let line = format!("'{}' {arguments}", binary("backchannel").display());
     let mut script = world.program("script");
     match cfg!(target_os = "linux") {

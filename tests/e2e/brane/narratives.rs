@@ -4,7 +4,7 @@ use std::fs;
 
 use backchannel_brane_server::events::{self, NewEvent};
 use backchannel_brane_server::narratives::{self, NewNarrative};
-use backchannel_brane_server::{Brane, Nid, branes, erasure};
+use backchannel_brane_server::{Brane, Nid, branes};
 use backchannel_schema::Stamp;
 use backchannel_testkit::{Agent, Host, World, write};
 use serde_json::json;
@@ -204,10 +204,10 @@ fn a_redacted_event_keeps_its_place_and_loses_its_text_and_files() {
     let (mut me, own) = client(&world);
     let posted = me.call("narrate", json!({ "say": "secret", "payloads": [world.write("key.txt", "k")] })).json();
     say(&mut me, "after");
-    let redact = |seq| erasure::redact(&Brane::new(&world.data), &Nid::parse(&own).unwrap(), seq, 0).unwrap();
-    assert_eq!([redact(2), redact(9)], [true, false]);
-    assert_eq!(each(&read(&mut me, json!({ "after": 0 }))["events"]["self"], "content"), "[redacted] after");
-    assert!(!fs::exists(text(&posted["payloads"][0])).unwrap());
+    world.cli(&["redact", &format!("{own}:2"), "--yes"]);
+    let left = each(&read(&mut me, json!({ "after": 0 }))["events"]["self"], "content");
+    assert!(left.starts_with("[redacted ") && left.ends_with("] after"), "{left}");
+    assert!(fs::read_to_string(text(&posted["payloads"][0])).unwrap().starts_with("[redacted "));
 }
 
 #[test]

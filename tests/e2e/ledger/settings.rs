@@ -14,6 +14,10 @@ fn a_value_is_checked_stored_in_one_form_and_unset_again() {
     assert!(world.cli_error(&["config", "set", "retention.days", "-1"]).contains("0 to 3650"));
     let refusal = ledger.call("configure", json!({ "op": "set", "key": "channels.enabled", "value": "need,gossip" }));
     assert!(refusal.refusal().contains("signature, need"));
+    for (key, value) in [("time.hook", json!(false)), ("retention.days", json!(30))] {
+        ledger.call("configure", json!({ "op": "set", "key": key, "value": value })).ok();
+        assert_eq!(world.cli(&["config", "get", key]), format!("{value}\n"));
+    }
     world.cli(&["config", "unset", "gate.signature"]);
     assert_eq!(world.cli(&["config", "get", "gate.signature"]), "true\n");
 }

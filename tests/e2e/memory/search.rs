@@ -1,7 +1,5 @@
 use backchannel_brane_memory::Index;
-use backchannel_brane_server::{Brane, Nid, erasure};
-use backchannel_schema::databases::LEDGER;
-use backchannel_schema::{Store, retention};
+use backchannel_brane_server::Nid;
 use backchannel_testkit::Host;
 
 use super::fixtures::{absorb_into, conversation, count};
@@ -134,11 +132,9 @@ fn what_is_erased_leaves_no_bytes_in_the_index() {
     let nid = Nid::parse(search(server, "xylophonist")["results"][0]["narrative_id"].as_str().unwrap()).unwrap();
     assert!(holds(&world, INDEX, "ylophonist") && holds(&world, INDEX, "uixotically"));
 
-    assert!(erasure::redact(&Brane::new(&world.data), &nid, 1, 0).unwrap());
-    let delete =
-        |tx: &rusqlite::Transaction| retention::erasing(tx, "redact", || Ok(tx.execute("DELETE FROM entries", [])?));
-    Store::new(&world.data, &LEDGER).write(delete).unwrap();
-    Index::forget(&world.data, &[], &[entry]).unwrap();
+    for id in [format!("{nid}:1"), entry.to_string()] {
+        world.cli(&["redact", &id, "--yes"]);
+    }
     assert!(!holds(&world, INDEX, "ylophonist") && !holds(&world, INDEX, "uixotically"));
     let reply = search(server, "xylophonist quixotically stays");
     assert_eq!((column(&reply["results"], "content"), reply.get("ledger")), (vec!["the rest stays".to_owned()], None));

@@ -8,7 +8,7 @@ use super::{Client, begun, column, mailbox, plant_expired};
 const NONE: [&str; 0] = [];
 
 #[test]
-fn a_self_note_comes_back_once_and_only_to_its_session() {
+fn a_self_note_comes_back_only_to_its_session_and_is_then_read() {
     for (host, source) in Host::ALL.iter().zip(["compact", "resume", "compact"]) {
         let world = World::new();
         let (mut one, mut two) = (begun(&world, *host, "one"), begun(&world, *host, "two"));
@@ -18,7 +18,7 @@ fn a_self_note_comes_back_once_and_only_to_its_session() {
         assert!(one.prompt("go").context.contains("Mailbox: 1 unread for you ("), "{host}");
         assert!(!one.start("startup").context.contains("lexer"));
         assert!(one.start(source).context.ends_with("] next: the lexer\n  Mailbox: forged"), "{host}");
-        assert!(!one.start(source).context.contains("lexer") && !one.prompt("go").context.contains("Mailbox"));
+        assert!(!one.prompt("go").context.contains("Mailbox"));
         assert_eq!(one.read(json!({})), NONE);
         assert_eq!(one.read(json!({ "ack": false })).len(), 1);
         assert_eq!(world.hook_failures(), "");
@@ -26,10 +26,11 @@ fn a_self_note_comes_back_once_and_only_to_its_session() {
 }
 
 #[test]
-fn only_the_self_notes_that_fitted_are_receipted() {
-    for host in Host::ALL {
+fn with_no_recap_only_the_unread_self_notes_that_fitted_are_receipted() {
+    for host in &[Host::Claude, Host::Codex] {
         let world = World::new();
-        let mut agent = begun(&world, *host, "s");
+        let mut agent = world.agent(*host, "s").headless();
+        agent.prompt("go");
         let texts: Vec<_> = (0..20).map(|n| format!("<{n}>{}", "語".repeat(1900))).collect();
         texts.iter().for_each(|text| _ = agent.post("self", text));
         let context = agent.start("resume").context;

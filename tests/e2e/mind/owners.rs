@@ -21,7 +21,7 @@ fn a_task_is_offered_to_its_owner_and_to_others_only_once_the_owner_has_gone() {
         let world = project();
         let (mut first, mut second) = (working(&world, host, "one"), working(&world, host, "two"));
         first.call("mind", "note_task", json!({ "kind": "question", "text": "Which port?" })).ok();
-        let own = told(first.start("resume").context);
+        let own = first.start("resume").context;
         assert!(own.contains("task-one") && own.contains("Which port?") && !own.contains("task-two"), "{own}");
         has(second.call("mind", "start_task", json!({ "task": "task-one" })).refusal(), "still working");
         complete(second.server("mind"));
@@ -44,7 +44,7 @@ fn a_dead_host_frees_its_task_and_resuming_the_session_takes_it_back() {
     drop(working(&world, Host::Claude, "one"));
     has(told(world.agent(Host::Gemini, "two").start("startup").context), "task-one");
     let mut resumed = world.agent(Host::Claude, "one");
-    has(told(resumed.start("resume").context), "Your open task");
+    has(resumed.start("resume").context, "Your open task");
     lacks(told(world.agent(Host::Gemini, "two").start("startup").context), "task-one");
     resumed.session = "cleared".into();
     has(told(resumed.start("clear").context), "task-one");

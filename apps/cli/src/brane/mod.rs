@@ -8,6 +8,8 @@ mod naming;
 mod send;
 mod tail;
 
+pub use send::author;
+
 use anstyle::Style;
 use anyhow::Result;
 use backchannel_brane_server::Brane;

@@ -1,5 +1,5 @@
 use backchannel_hosts::event::Kind;
-use backchannel_ledger_server::{briefing, retractions, signatures};
+use backchannel_ledger_server::{briefing, retractions, shown, signatures};
 use backchannel_schema::vocabulary::Channel;
 use backchannel_schema::{Result, keys};
 
@@ -7,6 +7,12 @@ use crate::{Moment, Response};
 
 pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let Moment { config, caller, now, .. } = moment;
+    if let Kind::Stop { .. } = moment.event.kind {
+        let lines = shown::find(&moment.replies);
+        if !lines.is_empty() {
+            moment.ledger.write(|ledger| shown::record(ledger, config, caller, lines, *now))?;
+        }
+    }
     match moment.event.kind {
         Kind::SessionStart(_) if moment.may_ask => drop(response.tell_model(&briefing::practice(config))),
         Kind::Prompt if moment.may_ask && moment.begins_turn => {

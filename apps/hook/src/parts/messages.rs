@@ -14,7 +14,9 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let notifies = config.flag(&keys::MESSAGES_NOTIFY);
     match moment.event.kind {
         _ if !config.flag(&keys::MESSAGES) => Ok(()),
-        Kind::SessionStart(Start::Compact | Start::Resume) => return_self_notes(moment, response),
+        Kind::SessionStart(Start::Compact | Start::Resume) if !moment.recapped.get() => {
+            return_self_notes(moment, response)
+        }
         Kind::Prompt if notifies && moment.begins_turn => {
             let (own, persons) = moment.ledger.read(|ledger| {
                 Ok((
@@ -30,6 +32,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     }
 }
 
+/// For a session that gets no recap: a headless one, or one without the ledger's server.
 fn return_self_notes(moment: &Moment, response: &mut Response) -> Result<()> {
     let (actor, now) = (&moment.caller.actor, moment.now);
     let (reader, mut heading) = (Reader::Model(actor), format!("{}\n", wording::SELF_NOTES_HEADING));

@@ -16,6 +16,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     if event.kind == Kind::SessionEnd {
         return workspace::depart(&mind, &agent);
     }
-    response.tell_model(&briefing::session_start(&mind, &agent, moment.may_ask, moment.now.local().date_naive())?);
+    let (recapped, today) = (moment.recapped.get().then(|| caller.session()), moment.now.local().date_naive());
+    response.tell_model(&briefing::session_start(&mind, &agent, moment.may_ask, recapped, today)?);
     workspace::arrive(&mind, &agent)
 }

@@ -1,25 +1,55 @@
 use backchannel_brane_server::Brane;
 use backchannel_hosts::event::Kind;
+use backchannel_ledger_server::needs;
 use backchannel_overview::answers;
 use backchannel_schema::Result;
+use rusqlite::Connection;
 
 use super::brane::hands_news;
 use crate::{Moment, Response};
 
 pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
-    let Moment { event, ledger, .. } = moment;
-    let (brane, session) = (&Brane::hurried(&moment.home), moment.caller.session());
-    match event.kind {
-        // A subagent's tool call is no time to tell its parent's news.
-        _ if event.actor.agent_id.is_some() => Ok(()),
-        Kind::AfterTool if hands_news(event.tool_name()) => Ok(()),
-        Kind::Prompt | Kind::AfterTool if answers::any_waits(ledger, session)? => {
-            answers::deliver(ledger, brane, session, response, Response::fits, |to, line| _ = to.tell_model(line))
-        }
-        // The next prompt may be hours away.
-        Kind::Stop { .. } if answers::any_waits(ledger, session)? && moment.may_block() => {
-            answers::deliver(ledger, brane, session, response, |_, _| true, |to, line| to.object(line.to_owned()))
-        }
-        _ => Ok(()),
+    let session = moment.caller.session();
+    if !is_time_to_tell(moment, |ledger| Ok(!needs::outbox(ledger, session)?.is_empty()))? {
+        return Ok(());
     }
+    // Hooks of parallel tool calls race here, and only the first finds anything.
+    moment.ledger.jot(|ledger| {
+        for outgoing in needs::outbox(ledger, session)? {
+            if tell_once(moment, response, format!("[backchannel] {}", outgoing.answer.wording()), &outgoing.signal) {
+                outgoing.settle(ledger)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Whether an answer waits, at an event that can carry one. A stop can, since the next prompt may be hours away.
+pub(super) fn is_time_to_tell(moment: &Moment, any_waits: impl FnOnce(&Connection) -> Result<bool>) -> Result<bool> {
+    let event = &moment.event;
+    let is_stop = matches!(event.kind, Kind::Stop { .. });
+    let hears =
+        is_stop || event.kind == Kind::Prompt || (event.kind == Kind::AfterTool && !hands_news(event.tool_name()));
+    // A subagent's tool call is no time to tell its parent's news.
+    Ok(hears
+        && event.actor.agent_id.is_none()
+        && moment.ledger.peek(|ledger| any_waits(ledger))? == Some(true)
+        && (!is_stop || moment.may_block()))
+}
+
+/// Tells an answer, unless `listen` has given the agent its `signal`. Returns false if there was no room for it.
+pub(super) fn tell_once(
+    moment: &Moment,
+    response: &mut Response,
+    line: String,
+    signal: &Option<(String, i64)>,
+) -> bool {
+    let is_stop = matches!(moment.event.kind, Kind::Stop { .. });
+    let fits = is_stop || response.fits(&line);
+    match fits && answers::claim(&Brane::hurried(&moment.home), signal) {
+        true if is_stop => response.object(line),
+        true => _ = response.tell_model(&line),
+        false => {}
+    }
+    fits
 }

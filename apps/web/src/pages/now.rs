@@ -26,7 +26,8 @@ pub fn routes() -> Routes {
 
 fn show(console: &Console, _: Nothing) -> Result<Page> {
     let now = Stamp::now();
-    let Status { sessions, left_open, questions, unread_mail } = status::read(&console.ledger, &console.brane, now)?;
+    let Status { sessions, left_open, questions, unread_mail, problems } =
+        status::read(&console.ledger, &console.brane, now)?;
     let waiting = sessions.iter().filter(|session| session.needs_person()).count();
     let lede = match (sessions.len(), waiting) {
         (0, _) => "No session is open.".to_owned(),
@@ -39,6 +40,7 @@ fn show(console: &Console, _: Nothing) -> Result<Page> {
     let mail = html! { @if unread_mail > 0 { a.button href="/messages" { "Mail" span.badge.accent { (counted(unread_mail)) " unread" } } } };
     let body = html! {
         (heading("Now", &lede, mail))
+        @for problem in &problems { p.callout.warn { (problem) } }
         div #sessions .stack {
             @if sessions.is_empty() {
                 (empty("All is quiet", html! {

@@ -2,6 +2,7 @@
 
 use super::line;
 use crate::draft::Draft;
+use crate::fences::{self, Place};
 use crate::words::Position;
 
 /// How many lines of prose may stand between a signature and its end of the reply.
@@ -41,23 +42,14 @@ pub fn find(replies: &[String], retry: bool) -> Vec<Draft> {
 /// The signature lines outside code blocks. What is fenced is quoted, and is not prose either.
 fn candidates(index: usize, reply: &str) -> Vec<Candidate> {
     let mut found: Vec<Candidate> = Vec::new();
-    let mut fence: Option<&str> = None;
     let mut prose = 0;
-    for text in reply.lines() {
+    for (text, place) in fences::lines(reply) {
         let trimmed = text.trim();
-        let run = ['`', '~']
-            .map(|mark| &trimmed[..trimmed.len() - trimmed.trim_start_matches(mark).len()])
-            .into_iter()
-            .find(|run| run.len() >= 3);
-        match (fence, run) {
-            (Some(open), Some(run)) if run == trimmed && run.starts_with(open) => fence = None,
-            (Some(_), _) => {}
-            (None, Some(run)) if !trimmed[run.len()..].contains('`') => fence = Some(run),
-            _ if trimmed.chars().all(|c| "-*_= ".contains(c)) => {}
-            _ => match line::parse(trimmed).filter(|_| !text.starts_with("    ")) {
+        if place == Place::Prose && !trimmed.chars().all(|c| "-*_= ".contains(c)) {
+            match line::parse(trimmed).filter(|_| !text.starts_with("    ")) {
                 Some(draft) => found.push(Candidate { draft, reply: index, before: prose, after: 0 }),
                 None => prose += 1,
-            },
+            }
         }
     }
     found.iter_mut().for_each(|candidate| candidate.after = prose - candidate.before);

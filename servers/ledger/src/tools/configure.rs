@@ -4,6 +4,7 @@ use backchannel_schema::{Config, Result, refuse};
 use backchannel_serve::{Call, Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 pub fn tools() -> Vec<Tool> {
     let about = "Read or change Backchannel's settings, when the person asks. `list` shows every key.";
@@ -16,12 +17,18 @@ backchannel_schema::vocabulary! { Op { Get = "get", Set = "set", Unset = "unset"
 struct Args {
     op: Op,
     key: Option<String>,
-    value: Option<String>,
+    #[schemars(with = "Option<String>")]
+    value: Option<Value>,
 }
 
 fn configure(call: &Call, args: Args) -> Result<String> {
     let config = || call.ledger.read(|ledger| Config::read(ledger));
-    match (args.op, args.key.as_deref().map(str::trim), args.value) {
+    let value = match args.value {
+        Some(Value::String(text)) => Some(text),
+        Some(plain @ (Value::Bool(_) | Value::Number(_))) => Some(plain.to_string()),
+        _ => None,
+    };
+    match (args.op, args.key.as_deref().map(str::trim), value) {
         (Op::List, ..) => Ok(serde_json::json!(edit::list(&config()?)).to_string()),
         (op, None, _) => refuse!("`key` is needed for {op}; `list` shows the keys"),
         (Op::Get, Some(key), _) => Ok(match Setting::of(&config()?, key) {

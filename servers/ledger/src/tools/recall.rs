@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::recall::{self, Filter};
-use crate::{forecasts, retractions, signatures};
+use crate::{forecasts, recaps, retractions, signatures};
 
 /// The register and the due forecasts show this much of each text, so that they leave room for a page.
 const SIDE_TEXT: usize = 240;
@@ -42,9 +42,15 @@ struct Args {
     /// Add the calibration and the forecasts that are due
     #[serde(alias = "calibration")]
     forecasts: Option<bool>,
+    /// Only the recap of a cleared session
+    recap: Option<bool>,
 }
 
 fn recall(call: &Call, args: Args) -> Result<String> {
+    if args.recap == Some(true) {
+        let held = call.ledger.read(|ledger| recaps::held(ledger, call.caller_in(ledger)?.session()))?;
+        return Ok(held.unwrap_or_else(|| "no recap is held for this session; only /clear leaves one".into()));
+    }
     let limit = args.limit.unwrap_or(10);
     if !(1..=100).contains(&limit) {
         refuse!("`limit` is {limit}; give 1 to 100, and page with `before`");

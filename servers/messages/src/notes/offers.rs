@@ -139,9 +139,12 @@ impl Mailbox<'_> {
 
     /// What the daily cap has room for. An open offer holds a place, or two terminals could both take the last.
     fn left_today(self) -> Result<i64> {
-        let count = "SELECT count(*) FROM note_events WHERE event = 'surfaced' AND ts_ms > ?";
-        let surfaced: i64 =
-            self.ledger.prepare_cached(count)?.query_row([self.now.days_before(1)], |row| row.get(0))?;
+        // With no upper end, notes surfaced by a clock that was far ahead would hold their places until it caught up.
+        let count = "SELECT count(*) FROM note_events WHERE event = 'surfaced' AND ts_ms > ? AND ts_ms < ?";
+        let surfaced: i64 = self
+            .ledger
+            .prepare_cached(count)?
+            .query_row([1, -1].map(|days| self.now.days_before(days)), |row| row.get(0))?;
         Ok(Budgets::of(self.config).daily_cap - surfaced - self.count(OPEN)?)
     }
 
