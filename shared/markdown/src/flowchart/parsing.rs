@@ -20,8 +20,10 @@ const DEEPEST: usize = 10;
 
 /// Unless the appearance is settled here, merman copies all its settings for each chart, which costs more than parsing.
 static PARSER: LazyLock<SemanticParser> = LazyLock::new(|| {
-    let config =
-        serde_json::json!({ "maxEdges": MOST_EDGES, "theme": "default", "look": "classic", "layout": "dagre" });
+    let appearance = serde_json::json!({ "theme": "default", "look": "classic", "layout": "dagre" });
+    let mut config = appearance.clone();
+    config["flowchart"] = appearance;
+    config["maxEdges"] = MOST_EDGES.into();
     SemanticParser::new().with_site_config(MermaidConfig::from_value(config))
 });
 
