@@ -34,7 +34,7 @@ impl Plot {
 
     /// With a row for each tick of `y`, and a rule down at each tick of `x`.
     pub fn in_rows(x: Axis, y: Axis) -> Self {
-        let height = (y.span.start - y.span.end) * if y.ticks.len() > 5 { 30.0 } else { 44.0 } + 50.0;
+        let height = (y.span.start - y.span.end) * (170.0 / y.ticks.len() as f64).clamp(26.0, 72.0) + 50.0;
         Self::framed(x, y, height, true)
     }
 

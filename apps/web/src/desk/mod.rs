@@ -59,7 +59,7 @@ fn show(console: &Console, _: Nothing) -> Result<Page> {
     });
     // Each part fails alone, since any of the files may be half written.
     page(html! { div.wide {
-        (heading(name.as_deref().unwrap_or("Desk"), "What your agents have asked you, and drawn for you.", html! {}))
+        (heading(name.as_deref().unwrap_or("Desk"), "Questions and cards from your agents.", html! {}))
         div #desk-inbox { (inbox::show(console, &desk).unwrap_or_else(trouble)) }
         div #desk-board { (board.unwrap_or_else(trouble)) }
         div #desk-deck { (deck.map_or_else(trouble, |deck| cards::show(console, &deck))) }

@@ -112,7 +112,10 @@ pub fn ridgeline(data: Samples) -> Drawn {
 
 /// A row for each series. The first mark of each gets the tooltip.
 fn in_rows(data: &Samples, headroom: f64, draw: impl Fn(&Plot, &Axis, &Spread, f64, Tone)) -> Drawn {
-    let axis = Axis::around(data.values()).titled(&data.unit);
+    // Room for the tails, but none below zero for values that are never there.
+    let (low, high) = extent(data.values());
+    let (tail, floor) = ((high - low) * 0.06, if low < 0.0 { f64::MIN } else { 0.0 });
+    let axis = Axis::around([(low - tail).max(floor), high + tail]).titled(&data.unit);
     let plot = Plot::in_rows(axis.clone(), Axis::down(data.names(), headroom));
     for (row, series) in data.series.iter().enumerate() {
         let spread = Spread::of(series);

@@ -81,13 +81,14 @@ pub struct Bullet {
 
 pub fn bullet(Bullet { label, value: Number(value), target: Number(target), unit }: Bullet) -> Drawn {
     let scale = track([value * 1.1, target * 1.1]);
+    let gap_unit = if &*unit == "%" { "points" } else { &unit };
     Ok(html! {
         p.kit-headline { strong { (amount(value, &unit)) } " " (label) }
         span.kit-track.kit-well {
             i.kit-bar.k0 style=(between(scale.share(0.0), scale.share(value))) {}
             i.kit-target style=(at(scale.share(target))) {}
         }
-        p.kit-note { (change(value - target, &unit)) " against a target of " (amount(target, &unit)) }
+        p.kit-note { (change(value - target, gap_unit)) " against a target of " (amount(target, &unit)) }
     })
 }
 

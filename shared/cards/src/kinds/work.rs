@@ -138,7 +138,7 @@ pub fn gantt(Gantt { tasks, today }: Gantt) -> Drawn {
                 @let marks = html! {
                     @let done = task.done.map_or(0.0, |done| done.0);
                     i.kit-bar.kit-filling.k0 style={ (extent) ";" (shade(done / 100.0)) }
-                        title={ (task.start.0) " to " (task.end.0) ", " (amount(done, "%")) " done" } {}
+                        title={ (task.start.0) " to " (task.end.0) @if done > 0.0 { ", " (done) "% done" } } {}
                     @if let Some(day) = today { i.kit-today style=(at(scale.share(day.number() + 0.5))) {} }
                 };
                 (row(&*task.label, marks, html! {
