@@ -1,5 +1,6 @@
 import json
 import shlex
+import time
 
 from rig import Terminal, eventually, signed
 
@@ -103,10 +104,11 @@ def test_two_compactions_in_a_row_each_bring_the_recap_and_a_clear_only_tells_of
     terminal.turn("begin", note, showing('! ↩️ retract: ✗ "it is port 80" → it is 81 😬'))
     for number in (1, 2):
         terminal.turn(f"reserve {number}", {"tool": "reserve", "args": {"paths": [f"part-{number}"]}}, signed("Held."))
-        asked = len(model.exchanges)
+        asked = len(model.raw)
         terminal.type("/compress" if host == "gemini" else "/compact")
-        eventually(lambda: len(model.exchanges) > asked, explain=terminal.screen)  # noqa: B023
+        eventually(lambda: len(model.raw) > asked, explain=terminal.screen)  # noqa: B023
         terminal.wait_for("(?i)compacted|compress(ed|ion)")
+        time.sleep(2)  # The second time, the screen may still show the first.
         terminal.turn(f"after {number}", signed("Back."))
         # Only this compaction's recap can name the path that was just reserved.
         recap = model.context().rsplit(RECAP, 1)[1]

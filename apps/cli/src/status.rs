@@ -186,8 +186,10 @@ impl Sheet {
             let (place, name) = (paint(BOLD, pad(&place(session), places)), paint(DIM, pad(&name(session), names)));
             self.lines.push(format!("{mark} {place}  {name}  {state}"));
         } else {
-            self.lines.push(format!("{mark} {}  {}", paint(BOLD, place(session)), paint(DIM, name(session))));
-            self.lines.push(format!("  {state}"));
+            let head = format!("{mark} {}  {}", paint(BOLD, place(session)), paint(DIM, name(session)));
+            let whole = format!("{head}  {state}");
+            let fits = width(&plain(&whole)) <= self.columns;
+            self.lines.extend(if fits { vec![whole] } else { vec![head, format!("  {state}")] });
         }
         if let Some(tool) = &session.tool {
             self.row((YELLOW, "to use"), PLAIN, tool, "");

@@ -202,6 +202,10 @@ impl Event {
         }
         if !answer.block.is_empty() && matches!(self.kind, Kind::Stop { .. }) {
             output.extend([("decision".into(), json!("block")), ("reason".into(), json!(answer.block))]);
+            // Gemini shows the notice in place of the reason, where it would read as the cause of the block.
+            if self.host == Host::Gemini && !answer.notice.is_empty() {
+                output.insert("systemMessage".into(), json!(format!("{}\n{}", answer.block, answer.notice)));
+            }
         }
         (!output.is_empty()).then(|| Value::Object(output).to_string())
     }
