@@ -96,7 +96,6 @@ fn a_bad_audio_log_is_named_and_left_alone() {
 
 /// It keeps its format's number in a table, and the dwelling's own tests cover a newer one.
 #[test]
-#[ignore = "doctor does not check the dwelling yet"]
 fn a_bad_dwelling_is_named_and_left_alone() {
     each_harm(|world| world.home.join("dwelling/dwelling.sqlite3"), &HARMS[..3], &["dwelling"], &["dwelling"]);
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use backchannel_dwelling_server::Dwelling;
 use backchannel_hook::failures;
 use backchannel_hosts::registration::{HOOK, Scope, Settings, Suite};
 use backchannel_hosts::{Host, Project, event};
@@ -69,6 +70,9 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
     findings.attempt("a turn", try_turn(&suite, scratch.path()), REINSTALL);
     for database in databases::ALL.iter().filter(|database| app.home.join(database.file).exists()) {
         findings.attempt(database.file, try_database(&app.home, database), "");
+    }
+    if config.flag(&keys::DWELLING) {
+        findings.attempt("the dwelling", try_dwelling(&config), "");
     }
     for Setting { key, .. } in edit::list(&config).iter().filter(|setting| setting.source == Origin::Unknown) {
         if let Some(meant) = crate::config::meant(key) {
@@ -175,6 +179,12 @@ fn try_database(home: &Home, database: &'static Database) -> Result<String> {
     ensure!(verdict == "ok", "damaged ({verdict}). Restore a backup, or move it aside to start afresh");
     store.write(|_| Ok(()))?;
     Ok(format!("intact, in {}", short_path(home.path())))
+}
+
+fn try_dwelling(config: &Config) -> Result<String> {
+    let dwelling = Dwelling::of(config)?;
+    dwelling.verify()?;
+    Ok(format!("intact, at {}", short_path(&dwelling.path())))
 }
 
 fn try_registration(findings: &mut Findings, settings: &Settings, home: &Home) -> Result<()> {
