@@ -8,7 +8,6 @@ use serde_json::json;
 
 use crate::brane::client;
 use crate::ledger::logged;
-use crate::suite::{assert_sound, switch_all_on};
 
 fn back_up(world: &World) -> String {
     let file = world.temp.join("all.zip").to_str().unwrap().to_owned();
@@ -53,13 +52,13 @@ fn a_backup_under_eight_writers_has_each_write_acknowledged_before_it_began() {
     let restored = all("backchannel.sqlite3", "SELECT group_concat(text) FROM entries")
         + &all("brane.sqlite3", "SELECT group_concat(content) FROM events");
     assert!(before.iter().all(|text| restored.contains(text)));
-    assert_sound(&other);
+    other.assert_sound();
 }
 
 #[test]
 fn the_dwelling_the_desk_and_attachments_move_into_another_home() {
     let world = World::new();
-    switch_all_on(&world);
+    world.switch_all_on();
     world.server("dwelling").call("dwell", json!({ "op": "keep", "kind": "quote", "title": "t", "body": "kept" })).ok();
     write(&world.home.join("desk/card/card.html"), "a card");
     write(&world.home.join("private"), "not ours");

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use crate::brane::client;
 use crate::ledger::logged;
-use crate::suite::{assert_sound, switch_all_on};
 
 /// In one case and one word, so that the indexes hold it as it is.
 const SECRET: &str = "hunter2zebra9quartz";
@@ -20,7 +19,7 @@ fn holding(world: &World, text: &str) -> Vec<PathBuf> {
 #[test]
 fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     let world = World::new();
-    switch_all_on(&world);
+    world.switch_all_on();
     let leak = format!("the key is {SECRET}, they say");
     let (mut ledger, mut messages, mut dwelling) =
         (world.server("ledger"), world.server("messages"), world.server("dwelling"));
@@ -74,13 +73,13 @@ fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     assert!(stored.contains(&cleaned) && stored.contains(&"clean".into()) && stored.len() == 3);
     ledger.call("express", json!({ "channel": "idea", "text": "afterwards" })).ok();
     assert!(world.database("backchannel.sqlite3").execute("UPDATE entries SET text = ''", []).is_err());
-    assert_sound(&world);
+    world.assert_sound();
 }
 
 #[test]
 fn an_id_blanks_its_row_and_the_copies_of_what_it_said() {
     let world = World::new();
-    switch_all_on(&world);
+    world.switch_all_on();
     let (mut ledger, (mut brane, nid)) = (world.server("ledger"), client(&world));
     let quoted = format!("say \"{SECRET}\"");
     for text in ["short", "short", &quoted, &format!("I wrote: {quoted}!")] {
@@ -100,7 +99,7 @@ fn an_id_blanks_its_row_and_the_copies_of_what_it_said() {
         assert_eq!(holding(&world, text), NOWHERE, "{text}");
     }
     assert!(world.cli_error(&["redact", "99", "--yes"]).contains("nothing of that id"));
-    assert_sound(&world);
+    world.assert_sound();
 }
 
 #[test]

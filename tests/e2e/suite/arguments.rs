@@ -1,12 +1,10 @@
 //! Generated arguments for every tool: each is answered, none panics, and the server goes on.
 
-use backchannel_testkit::{Mcp, World};
+use backchannel_testkit::{Mcp, SERVERS, World};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
-
-use super::{SERVERS, assert_sound, switch_all_on};
 
 /// Kilobytes of heap, and seconds of processor time.
 const CAPS: &str = "ulimit -d 400000; ulimit -t 120";
@@ -79,13 +77,13 @@ fn each_tool(work: impl Fn(&mut Mcp, &str, &Value) + Sync) {
             let work = &work;
             scope.spawn(move || {
                 let world = World::new();
-                switch_all_on(&world);
+                world.switch_all_on();
                 let mut server = capped(&world, name);
                 for tool in server.tools() {
                     work(&mut server, tool["name"].as_str().unwrap(), &tool["inputSchema"]);
                     assert_eq!(server.request("ping", json!({}))["result"], json!({}));
                 }
-                assert_sound(&world);
+                world.assert_sound();
             });
         }
     });
