@@ -1,7 +1,8 @@
 //! Times the built programs as their users call them, beside `node -e 0` in the same run.
 //!
-//! `cargo bench --bench suite -- NAME…` runs only the groups named. A run of all of them fails if a tool or a command has
-//! no case. `BENCH_SCALE=100` divides the data and the repeats by 100, to try the cases without measuring anything.
+//! `cargo bench --bench suite -- NAME…` runs only the groups named. A run of all of them, or one that names `coverage`,
+//! fails if a tool or a command has no case.
+//! `BENCH_SCALE=100` divides the data and the repeats by 100, to try the cases without measuring anything.
 
 mod brane;
 mod charts;
@@ -51,8 +52,9 @@ const GROUPS: &[(&str, Group)] = &[
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|word| word == name);
     let (mut report, mut faults) = (Report::new(), Vec::new());
-    for (name, group) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+    for (name, group) in GROUPS.iter().filter(|(name, _)| is_wanted(name)) {
         report.heading(name);
         let start = Instant::now();
         // One broken case must not cost the rest of a long run.
@@ -63,7 +65,7 @@ fn main() -> ExitCode {
     }
     sizes::clear();
     report.finish();
-    if wanted.is_empty() {
+    if is_wanted("coverage") {
         faults.extend(coverage::untimed().iter().map(|name| format!("the {name} has no case")));
     }
     faults.iter().for_each(|fault| eprintln!("error: {fault}"));

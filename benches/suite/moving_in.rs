@@ -44,8 +44,8 @@ fn consent(report: &mut Report, size: Size) {
 
 /// With a turn for every three entries, a message for every twenty and a sound for every hundred.
 fn import(report: &mut Report, size: &str, entries: usize) {
-    let worlds = [(); 3].map(|()| World::new());
-    let directory = worlds[0].home.join("original");
+    let world = World::new();
+    let directory = world.home.join("original");
     let numbers = |every: i64| {
         format!(
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {entries}),
@@ -66,8 +66,8 @@ fn import(report: &mut Report, size: &str, entries: usize) {
     let sounds = "INSERT INTO strikes (struck_utc, kind, played_volume, ceiling, outcome) SELECT at, 'strike', 25, 50, 'played' FROM rows";
     original::audio(&directory).execute_batch(&format!("{} {sounds}", numbers(100))).unwrap();
     for (case, added) in [("import self-expression", entries), ("the same import again", 0)] {
-        report.time(&format!("{case}, {size}"), Target::None, worlds.len(), |run| {
-            let printed = worlds[run].cli_json(&["import", "self-expression", directory.to_str().unwrap()]);
+        report.time(&format!("{case}, {size}"), Target::None, 1, |_| {
+            let printed = world.cli_json(&["import", "self-expression", directory.to_str().unwrap()]);
             assert_eq!(printed["counts"]["entries"]["added"], added);
         });
     }

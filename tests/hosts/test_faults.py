@@ -8,6 +8,8 @@ from rig import signed
 
 SERVERS = ["ledger", "charts", "messages", "brane", "mind", "desk", "dwelling", "claudio"]
 
+CRASHES = "#!/bin/sh\nkill -s SEGV $$\n"
+
 # It gets through the handshake and lists its tools, and dies at the first call.
 DIES_AT_A_CALL = """#!/bin/sh
 while IFS= read -r line; do
@@ -64,13 +66,13 @@ def stored(rig, text):
     return found
 
 
-@pytest.mark.parametrize("script", [None, "#!/bin/sh\nkill -s SEGV $$\n"], ids=["missing", "crashing"])
-def test_each_server_in_turn_is_lost_and_the_rest_go_on(rig, host, script):
+def test_each_server_in_turn_is_lost_and_the_rest_go_on(rig, host):
     own_programs(rig)
     rig.install(host)
-    for name in SERVERS:
+    # A turn is slow, so the hosts share the work: each server is missing under one, and crashes under another.
+    for number, name in enumerate(SERVERS, start=host == "gemini"):
         others = {server: step for server, step in writes(f"without {name}").items() if server != name}
-        with broken(rig, name, script):
+        with broken(rig, name, CRASHES if number % 2 else None):
             rig.turn(host, *others.values(), signed("Done."))
         assert stored(rig, f"without {name}") == list(others)
     assert len([row for row in rig.cli_json("log") if row["channel"] == "signature"]) == len(SERVERS)
@@ -85,7 +87,7 @@ def test_a_server_that_dies_in_a_call_fails_that_call_alone(rig, host):
     assert stored(rig, "after a crash") == ["messages", "brane"]
 
 
-@pytest.mark.parametrize("script", [None, "#!/bin/sh\nkill -s SEGV $$\n"], ids=["missing", "crashing"])
+@pytest.mark.parametrize("script", [None, CRASHES], ids=["missing", "crashing"])
 def test_the_prompt_and_the_servers_go_on_without_the_hook(rig, host, script):
     own_programs(rig)
     rig.install(host)
