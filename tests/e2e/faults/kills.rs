@@ -138,7 +138,7 @@ impl Member<'_> {
             4..8 => {
                 take_turn(world, self.receipts);
                 let mut hook = world.command("hook");
-                let mut hook = hook.arg("gemini").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+                let mut hook = hook.arg("codex").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
                 let _ = hook.stdin.take().unwrap().write_all(turn_of(world, "cut")[number % 2].as_bytes());
                 self.kill_soon(hook, 50);
             }

@@ -140,7 +140,11 @@ const EVERYWHERE: usize = KEEPERS.len() + 1;
 /// The payloads of a session of one turn, whose signature holds `text`.
 fn turn_of(world: &World, text: &str) -> [String; 2] {
     let reply = format!("Done.\n\n`[3:09 pm UTC]` 🙂 🧩 - fix `»` flow; {text}");
-    sample_turn(Host::Gemini, text, &world.project, &reply).map(|payload| payload.to_string())
+    // Another host's hook would give its session to each server here, since they have the same parent.
+    sample_turn(Host::Codex, text, &world.project, &reply).map(|mut payload| {
+        payload["turn_id"] = json!("first");
+        payload.to_string()
+    })
 }
 
 /// Runs a turn's hooks, which must let it through. The hook acknowledges by logging no failure, and refuses nothing.
@@ -156,7 +160,7 @@ fn take_turn(world: &World, receipts: &Receipts) -> bool {
 
 fn let_through(world: &World, text: &str) {
     for payload in turn_of(world, text) {
-        let output = run(world.command("hook").arg("gemini"), payload.as_bytes());
+        let output = run(world.command("hook").arg("codex"), payload.as_bytes());
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && output.stderr.is_empty() && !printed.contains("\"block\""), "{output:?}");
     }
