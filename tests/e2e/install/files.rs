@@ -186,3 +186,10 @@ fn a_projects_hook_gives_way_to_the_users() {
     world.cli(&["install", "claude"]);
     assert_eq!(prompt_through(&world, "app/.claude/settings.json"), "");
 }
+
+#[test]
+fn a_new_list_has_a_line_for_each_item() {
+    let world = World::new();
+    world.cli(&["install", "claude"]);
+    assert!(read(&world, ".claude/settings.json").contains("\n      \"mcp__backchannel-ledger__express\",\n"));
+}

@@ -86,7 +86,15 @@ fn update_object(object: &CstObject, fields: &Map<String, Value>) {
         }
     }
     for (name, value) in fields.iter().filter(|(name, _)| !met.contains(*name)) {
-        object.append(name, input(value));
+        // Filled in afterwards, so that a long list gets a line for each item.
+        let empty = match value {
+            Value::Array(_) => json!([]),
+            Value::Object(_) => json!({}),
+            other => other.clone(),
+        };
+        if let Some(node) = object.append(name, input(&empty)).value() {
+            update(&node, value);
+        }
     }
 }
 
