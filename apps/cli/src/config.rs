@@ -70,6 +70,8 @@ pub fn typed_path(typed: &str) -> std::io::Result<String> {
     let path = match (path.strip_prefix("~"), std::env::home_dir()) {
         _ if path.as_os_str().is_empty() => path.into(),
         (Ok(rest), Some(home)) => home.join(rest),
+        // Stored with its `..`, it would stop working when this directory goes.
+        _ if path.starts_with("..") && path.exists() => path.canonicalize()?,
         _ => std::path::absolute(path)?,
     };
     Ok(path.to_string_lossy().into())

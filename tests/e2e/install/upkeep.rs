@@ -129,7 +129,8 @@ fn a_mistyped_key_is_pointed_out_when_set_and_by_doctor() {
 fn config_takes_a_path_as_typed_and_lists_by_a_word() {
     let world = World::new();
     world.write("keeps/x", "");
-    for (typed, path) in [("keeps", world.project.join("keeps")), ("~/app", world.project.clone())] {
+    let keeps = world.project.join("keeps");
+    for (typed, path) in [("keeps", &keeps), ("../app/keeps", &keeps), ("~/app", &world.project)] {
         world.configure("dwelling.path", typed);
         assert_eq!(world.cli(&["config", "get", "dwelling.path"]).trim(), path.to_str().unwrap());
     }
