@@ -170,7 +170,7 @@ impl<const LABELS: usize, const SERIES: usize> Grid<LABELS, SERIES> {
 
     /// Each series' values, of which some may be missing.
     pub fn sparse(&self) -> Result<Vec<Vec<Option<f64>>>, Fault> {
-        self.rows("", |value| Some(value))
+        self.rows("", Some)
     }
 
     pub fn full(&self) -> Result<Vec<Vec<f64>>, Fault> {
