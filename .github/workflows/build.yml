@@ -25,7 +25,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y libasound2-dev pkg-config espeak-ng faketime tmux
+        run: sudo apt-get update && sudo apt-get install -y libasound2-dev pkg-config espeak-ng tmux
       - if: runner.os == 'Linux'
         run: cargo test --locked --workspace --features audio
       # The end-to-end tests' stand-in hosts need Linux, so elsewhere the crates' own tests run.

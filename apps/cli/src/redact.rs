@@ -8,6 +8,7 @@ use crate::terminal::{BOLD, DIM, PLAIN, paint, short_path};
 const MOST_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
+#[command(override_usage = "backchannel redact <ID | --match TEXT> [--yes]")]
 pub struct Args {
     /// An entry's number, message:N, note:N, or an event as NID:SEQ
     #[arg(required_unless_present = "text", conflicts_with = "text")]

@@ -40,7 +40,7 @@ pub fn take(holdings: &Holdings, path: &Path, now: Stamp) -> Result<Vec<String>>
     }
     let folder = std::path::absolute(path).map_err(at(path))?.with_file_name("");
     let scratch = tempfile::tempdir_in(holdings.home.path()).map_err(at(holdings.home.path()))?;
-    let draft = tempfile::NamedTempFile::new_in(&folder).map_err(at(&folder))?;
+    let draft = tempfile::NamedTempFile::new_in(&folder).map_err(|error| at(&folder)(error.kind()))?;
 
     let mut members = Vec::new();
     for (section, file) in databases {

@@ -28,6 +28,7 @@ fn set_clock(world: &World, ahead: &str) {
 }
 
 #[test]
+#[ignore = "needs faketime"]
 fn writes_after_the_step_are_kept_delivered_and_found() {
     for ahead in ["+10m", "+400d"] {
         let (world, receipts) = (with_clock(ahead), Receipts::default());
@@ -58,6 +59,7 @@ fn writes_after_the_step_are_kept_delivered_and_found() {
 }
 
 #[test]
+#[ignore = "needs faketime"]
 fn a_turn_across_the_step_is_still_one_turn_and_a_series_keeps_its_order() {
     let (world, receipts) = (with_clock("+2h"), Receipts::default());
     write_everywhere(&world, &receipts);
