@@ -58,6 +58,7 @@ def test_two_terminals_in_one_directory_and_a_clear(rig, host):
     first.type("/clear")
     eventually(lambda: "again one" not in first.screen()[-3000:], explain=first.screen)
     first.ready().turn("afresh", need("c1"), signed("Three.", "flow; c2"))
+    assert "Backchannel gives you" in rig.models[host].context()
     second.turn("last two", need("b4"), signed("Two.", "flow; b5"))
 
     sessions = {}
@@ -66,7 +67,6 @@ def test_two_terminals_in_one_directory_and_a_clear(rig, host):
     assert list(sessions.values()) == [["a1", "a2", "a3"], ["b1", "b2", "b3", "b4", "b5"], ["c1", "c2"]]
     contexts = [text for exchange in rig.models[host].exchanges for _, text in exchange["context"]]
     assert not any("stop check" in text for text in contexts)
-    assert "Backchannel gives you" in rig.models[host].context()
     assert rig.hook_failures() == ""
     assert not any(nag in second.screen() for nag in ("MCP issues", "deprecated", "failed"))
 

@@ -73,7 +73,9 @@ def test_an_answer_reaches_a_working_agent_as_it_stops_and_a_listening_one_at_on
         assert listed(rig)[host]["state"] == "working"
         as_person(rig, "answer", str(listed(rig)[host]["needs"][0]["id"]), answer)
         eventually(lambda: not model.script and listed(rig)[host]["state"] == "idle", explain=terminal.screen)
-        assert (model.context() + "".join(model.results("listen"))).count(answer) == 1
+        # Claude Code shows the model a block's reason twice.
+        times = 2 if host == "claude" and "say" in step else 1
+        assert (model.context() + "".join(model.results("listen"))).count(answer) == times
 
 
 def test_a_request_for_permission_shows_until_it_is_refused_and_an_interrupted_turn_is_idle(rig, host):

@@ -33,6 +33,8 @@ pub struct Moment {
     pub is_first_turn: bool,
     /// A prompt that follows a compaction which the host did not announce as a session start.
     pub follows_compaction: bool,
+    /// A prompt that follows a `/clear` at which the host took no context.
+    pub follows_clear: bool,
     /// At the start of a session that began by clearing another: that one.
     pub predecessor: Option<String>,
     /// Set by the part that gives a recap, so that later parts leave out what it holds.
@@ -53,6 +55,7 @@ impl Moment {
             may_ask: true,
             is_first_turn: false,
             follows_compaction: false,
+            follows_clear: false,
             predecessor: None,
             recapped: Cell::new(false),
             home: home.clone(),
@@ -105,6 +108,7 @@ impl Moment {
             self.bind(ledger)?;
             self.update_session(ledger, |session| {
                 session.compactions += u32::from(start == Start::Compact);
+                session.briefing_due |= !self.event.takes_context();
                 // After any other start, the retractions are in the recap.
                 session.replay_due = start == Start::New || (!self.may_ask && session.replay_due);
             })?;
@@ -146,8 +150,11 @@ impl Moment {
             Ok((turns::begin(ledger, &self.config, new, self.now)?.0, origin, Some(before)))
         })?;
         self.begins_turn = before.is_some();
-        (self.is_first_turn, self.follows_compaction) =
-            before.map_or((false, false), |was| (was.replay_due && !was.briefing_due, was.briefing_due));
+        if let Some(was) = before {
+            self.is_first_turn = was.replay_due && !was.briefing_due;
+            self.follows_compaction = was.briefing_due && was.compactions > 0;
+            self.follows_clear = was.briefing_due && was.compactions == 0;
+        }
         self.caller.actor.prompt_id = Some(turn.prompt_id.clone());
         (self.caller.turn, self.origin) = (Some(turn), origin);
         Ok(())

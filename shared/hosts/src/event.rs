@@ -183,8 +183,8 @@ impl Event {
     /// Whether the model would see context added now.
     pub fn takes_context(&self) -> bool {
         match self.kind {
+            Kind::SessionStart(Start::Clear) | Kind::BeforeTool => self.host != Host::Gemini,
             Kind::SessionStart(_) | Kind::Prompt | Kind::AfterTool => true,
-            Kind::BeforeTool => self.host != Host::Gemini,
             _ => false,
         }
     }

@@ -44,6 +44,19 @@ fn the_practice_comes_again_after_a_compaction() {
 }
 
 #[test]
+fn the_practice_comes_once_after_a_clear_at_an_event_that_the_host_heeds() {
+    for host in Host::ALL {
+        let world = World::new();
+        let mut agent = world.agent(*host, "old");
+        let practice = agent.start("startup").context;
+        agent.session = "new".into();
+        let told =
+            [agent.start("clear"), agent.prompt("go"), agent.prompt("on")].map(|told| told.context.contains(&practice));
+        assert_eq!(told, [*host != Host::Gemini, *host == Host::Gemini, false], "{host}");
+    }
+}
+
+#[test]
 fn both_signatures_are_recorded_from_the_replies_and_never_doubled() {
     for host in Host::ALL {
         let world = World::new();

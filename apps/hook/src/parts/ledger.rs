@@ -16,7 +16,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     match moment.event.kind {
         Kind::SessionStart(_) if moment.may_ask => drop(response.tell_model(&briefing::practice(config))),
         Kind::Prompt if moment.may_ask && moment.begins_turn => {
-            if moment.follows_compaction {
+            if moment.follows_compaction || moment.follows_clear {
                 response.tell_model(&briefing::practice(config));
             }
             response.tell_model(&briefing::context_line(config, *now));

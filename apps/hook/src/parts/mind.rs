@@ -8,7 +8,10 @@ use crate::{Moment, Response};
 
 pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let Moment { event, caller, .. } = moment;
-    if !matches!(event.kind, Kind::SessionStart(_) | Kind::SessionEnd) && !moment.follows_compaction {
+    if !matches!(event.kind, Kind::SessionStart(_) | Kind::SessionEnd)
+        && !moment.follows_compaction
+        && !moment.follows_clear
+    {
         return Ok(());
     }
     let Some(mind) = Mind::find(&caller.project, event.cwd().map(Path::new))? else { return Ok(()) };

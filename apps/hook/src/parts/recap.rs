@@ -16,6 +16,10 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let Moment { ledger, config, caller, event, now, .. } = moment;
     let was_cleared = event.kind == Kind::SessionStart(Start::Clear);
     let goes_on = matches!(event.kind, Kind::SessionStart(Start::Compact | Start::Resume)) || moment.follows_compaction;
+    if moment.may_ask && moment.follows_clear && ledger.read(|ledger| recaps::held(ledger, caller.session()))?.is_some()
+    {
+        response.tell_model(HELD);
+    }
     if !moment.may_ask || !(was_cleared || goes_on) {
         return Ok(());
     }
