@@ -56,7 +56,10 @@ pub fn percentile(samples: &mut [f64], share: f64) -> f64 {
 
 impl Report {
     pub fn new() -> Self {
-        let run_node = |_| millis(|| Command::new("node").args(["-e", "0"]).status().expect("node is the baseline"));
+        // In a cleared environment, like our programs: NODE_EXTRA_CA_CERTS alone can triple its start.
+        let mut node = Command::new("node");
+        node.args(["-e", "0"]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let run_node = |_| millis(|| node.status().expect("node is the baseline"));
         let node = percentile(&mut (0..scaled(100)).map(run_node).collect::<Vec<_>>(), 0.5);
         println!("Baseline: `node -e 0` takes {node:.1} ms.");
         Self { node, medians: HashMap::new(), missed: Vec::new() }

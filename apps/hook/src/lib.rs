@@ -11,8 +11,9 @@ mod response;
 
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use backchannel_brane_server::Brane;
 use backchannel_hosts::Host;
 use backchannel_hosts::event::Event;
 use backchannel_hosts::registration::HookOptions;
@@ -36,11 +37,14 @@ pub fn main() {
     }
     let home = Home::from_env();
     let silenced = std::env::var("BACKCHANNEL").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
-    let watched = home.clone();
+    stop_counting_sqlites_memory();
+    let (brane, start): (&Brane, _) = (Box::leak(Box::new(Brane::hurried(&home))), Instant::now());
     let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
-        std::thread::sleep(TIME_LIMIT);
+        // Opening a database is most of a hook's work, so this one is opened on another core. A part reports any fault.
+        let _ = silenced || brane.store.peek(|_| Ok(())).is_ok();
+        std::thread::sleep(TIME_LIMIT.saturating_sub(start.elapsed()));
         if !silenced {
-            failures::note(&watched, "hook", "ran out of time");
+            failures::note(brane.home(), "hook", "ran out of time");
         }
         std::process::exit(0);
     });
@@ -52,7 +56,9 @@ pub fn main() {
         attempt(&home, "hook", || {
             read.map_err(|error| Error::file("stdin", error))?;
             match argument.parse() {
-                Ok(host) => answer(&home, Event::parse(host, &input)?, &HookOptions::parse(std::env::args().skip(2))),
+                Ok(host) => {
+                    answer(&home, brane, Event::parse(host, &input)?, &HookOptions::parse(std::env::args().skip(2)))
+                }
                 Err(why) => refuse!("the host's name: {why}"),
             }
             Ok(())
@@ -60,12 +66,12 @@ pub fn main() {
     }
 }
 
-fn answer(home: &Home, mut event: Event, options: &HookOptions) {
+fn answer(home: &Home, brane: &'static Brane, mut event: Event, options: &HookOptions) {
     options.settle_host(&mut event);
     if options.is_redundant(&event) {
         return;
     }
-    let mut moment = Moment::new(home, event);
+    let mut moment = Moment::new(home, brane, event);
     if moment.caller.project.is_off(&moment.config) {
         return;
     }
@@ -77,6 +83,15 @@ fn answer(home: &Home, mut event: Event, options: &HookOptions) {
     attempt(home, "gate", || response.settle(&moment));
     attempt(home, "sync", || moment.ledger.sync());
     moment.event.output(&response.into_answer()).iter().for_each(|output| print(output));
+    // All is on disk, and closing the ledger would only free memory piece by piece.
+    std::mem::forget(moment);
+}
+
+/// The count takes a lock at each allocation, which the two threads would fight over.
+#[allow(unsafe_code)]
+fn stop_counting_sqlites_memory() {
+    // SAFETY: there is no other thread yet, and SQLite has not been used. This option takes one int.
+    unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 
 fn attempt(home: &Home, part: &str, work: impl FnOnce() -> Result<()>) {

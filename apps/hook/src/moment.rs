@@ -1,5 +1,6 @@
 use std::cell::Cell;
 
+use backchannel_brane_server::Brane;
 use backchannel_hosts::event::{Event, Kind, Start};
 use backchannel_hosts::origin::{self, Origin};
 use backchannel_hosts::{Caller, Process, transcript};
@@ -18,6 +19,7 @@ pub struct Moment {
     pub home: Home,
     /// Synced once, after the last part.
     pub ledger: Store,
+    pub brane: &'static Brane,
     pub config: Config,
     pub event: Event,
     /// Its turn is `None` if none was recorded, or the ledger can't be used.
@@ -44,7 +46,7 @@ pub struct Moment {
 }
 
 impl Moment {
-    pub(crate) fn new(home: &Home, event: Event) -> Self {
+    pub(crate) fn new(home: &Home, brane: &'static Brane, event: Event) -> Self {
         let ledger = Store::hurried(home, &LEDGER);
         let (config, caller) = (Config::load(&ledger), Caller::of_event(&event));
         let judged = matches!(event.kind, Kind::SessionStart(_) | Kind::Prompt);
@@ -61,6 +63,7 @@ impl Moment {
             home: home.clone(),
             now: Stamp::now(),
             ledger,
+            brane,
             config,
             event,
             caller,

@@ -12,7 +12,7 @@ use crate::{Moment, Response};
 
 pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let Moment { event, caller, config, .. } = moment;
-    let (brane, now) = (Brane::hurried(&moment.home), moment.now.0);
+    let (brane, now) = (moment.brane, moment.now.0);
     let (agent_type, session) = (event.host.as_str(), caller.session());
     let sitter = Sitter::Hook { host: &HostKey::new(caller.process), alone: event.host.has_process_per_session() };
     // One warning is enough, at the first of an edit's two events that can carry it.
@@ -21,13 +21,13 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     // A subagent's tool call is no time to tell its parent's news.
     let hears_news = event.takes_context() && caller.actor.agent_id.is_none();
     match event.kind {
-        Kind::SessionEnd => return agents::depart(&brane, agent_type, session, sitter),
+        Kind::SessionEnd => return agents::depart(brane, agent_type, session, sitter),
         // Its first prompt follows at once, and may say which narrative it was spawned for.
         Kind::SessionStart(Start::New) if !launch::takes_session_id(event.host) => return Ok(()),
         Kind::BeforeTool | Kind::AfterTool if edited.is_empty() && (!hears_news || hands_news(event.tool_name())) => {
             return Ok(());
         }
-        Kind::Stop { retry: false } => return tell_before_stopping(moment, &brane, response),
+        Kind::Stop { retry: false } => return tell_before_stopping(moment, brane, response),
         Kind::SessionStart(_) | Kind::Prompt | Kind::BeforeTool | Kind::AfterTool | Kind::Permission => {}
         _ => return Ok(()),
     }
@@ -36,21 +36,21 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let token = launching::token_in(event.prompt());
     let place = &|| Place::new(&caller.project, cwd, config);
     let arrival = Arrival { agent_type, session: Some(session), sitter, sessionless: None, token, place };
-    let nid = agents::arrive(&brane, &arrival, now)?;
+    let nid = agents::arrive(brane, &arrival, now)?;
     match event.kind {
-        Kind::SessionStart(Start::Resume) => agents::resumed(&brane, &nid, now)?,
-        Kind::Permission => post::permission_request(&brane, &nid, event.tool_name(), now)?,
+        Kind::SessionStart(Start::Resume) => agents::resumed(brane, &nid, now)?,
+        Kind::Permission => post::permission_request(brane, &nid, event.tool_name(), now)?,
         _ if !edited.is_empty() => {
             let cwd = cwd.unwrap_or(&caller.project.root);
             let locate =
                 || edited.iter().filter_map(|path| FoldPath::locate(Path::new(path), cwd, &caller.project)).collect();
-            notices::reserved(&brane, &nid, locate, now)?.map(|warning| response.tell_model(&warning));
+            notices::reserved(brane, &nid, locate, now)?.map(|warning| response.tell_model(&warning));
         }
         _ => {}
     }
     // At the start of a session the model does not run until a prompt comes, and that will tell it.
     if hears_news && !matches!(event.kind, Kind::SessionStart(_)) {
-        notices::news(&brane, &nid, |notice| response.tell_model(notice), now)?;
+        notices::news(brane, &nid, |notice| response.tell_model(notice), now)?;
     }
     Ok(())
 }

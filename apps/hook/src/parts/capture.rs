@@ -1,5 +1,4 @@
 use backchannel_brane_memory::capture::{Utterance, capture};
-use backchannel_brane_server::Brane;
 use backchannel_hosts::event::Kind;
 use backchannel_hosts::origin::{OWN_PROMPT, Origin};
 use backchannel_hosts::transcript::Role;
@@ -20,5 +19,5 @@ pub fn run(moment: &Moment, _: &mut Response) -> Result<()> {
         _ => return Ok(()),
     };
     let said = Utterance { role, by_script: *origin == Origin::Headless, text };
-    capture(&Brane::hurried(&moment.home), &moment.config, (event.host, moment.caller.session()), said, moment.now.0)
+    capture(moment.brane, &moment.config, (event.host, moment.caller.session()), said, moment.now.0)
 }

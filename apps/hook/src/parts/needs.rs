@@ -1,4 +1,3 @@
-use backchannel_brane_server::Brane;
 use backchannel_hosts::event::Kind;
 use backchannel_ledger_server::needs;
 use backchannel_overview::answers;
@@ -46,7 +45,7 @@ pub(super) fn tell_once(
 ) -> bool {
     let is_stop = matches!(moment.event.kind, Kind::Stop { .. });
     let fits = is_stop || response.fits(&line);
-    match fits && answers::claim(&Brane::hurried(&moment.home), signal) {
+    match fits && answers::claim(moment.brane, signal) {
         true if is_stop => response.object(line),
         true => _ = response.tell_model(&line),
         false => {}
