@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use backchannel_brane_server::{Nid, narratives, protocols};
 use backchannel_html::{Links, Relative};
 use maud::{Markup, PreEscaped, html};
-use rusqlite::Connection;
 
 use crate::access::segment;
 use crate::console::Console;
@@ -43,18 +42,14 @@ pub enum Place<'a> {
 }
 
 pub fn render(console: &Console, place: Place, text: &str) -> Markup {
-    let write = |brane: Option<&Connection>| {
-        let links = Addresses { console, place, brane, protocols: RefCell::default() };
-        match place {
-            Place::Chat { seq: number, .. } | Place::Loose { id: number } => {
-                backchannel_html::render(text, &format!("{HEADING}{number}-"), &links)
-            }
-            Place::File { .. } => backchannel_html::render_file(text, HEADING, &links),
-            Place::Wiki { .. } | Place::Protocol => backchannel_html::render(text, HEADING, &links),
+    let links = Addresses { console, place, protocols: RefCell::default() };
+    PreEscaped(match place {
+        Place::Chat { seq: number, .. } | Place::Loose { id: number } => {
+            backchannel_html::render(text, &format!("{HEADING}{number}-"), &links)
         }
-    };
-    let linked = console.brane.store.peek(|db| Ok(write(Some(db))));
-    PreEscaped(linked.ok().flatten().unwrap_or_else(|| write(None)))
+        Place::File { .. } => backchannel_html::render_file(text, HEADING, &links),
+        Place::Wiki { .. } | Place::Protocol => backchannel_html::render(text, HEADING, &links),
+    })
 }
 
 /// The fragment that leads to a heading of a document.
@@ -79,7 +74,6 @@ pub fn code(path: &str, text: &str, first: usize, is_marked: impl Fn(usize) -> b
 struct Addresses<'a> {
     console: &'a Console,
     place: Place<'a>,
-    brane: Option<&'a Connection>,
     protocols: RefCell<HashMap<String, Option<String>>>,
 }
 
@@ -105,7 +99,13 @@ impl Addresses<'_> {
 
 impl Links for Addresses<'_> {
     fn narrative(&self, nid: &str, seq: Option<i64>) -> Option<String> {
-        narratives::exists(self.brane?, &Nid::parse(nid)?).ok()?.then(|| addresses::chat(nid, seq))
+        let parsed = Nid::parse(nid)?;
+        self.console
+            .brane
+            .store
+            .peek(|db| Ok(narratives::exists(db, &parsed)?))
+            .ok()??
+            .then(|| addresses::chat(nid, seq))
     }
 
     fn mention(&self, handle: &str) -> Option<String> {

@@ -80,6 +80,16 @@ fn show(console: &Console, window: Window) -> Result<Page> {
     shown.extend(later);
     let (first, last) = (shown.first().map(|event| event.seq), shown.last().map(|event| event.seq));
     let (chat, now) = (addresses::chat(nid, None), Stamp::now());
+    let articles = |events: &[Event]| {
+        html! { @for event in events { (article(console, nid, event, window.at == Some(event.seq), now)) } }
+    };
+    // Laying out diagrams and formulas for the first time is worth a second core.
+    let (older, newer) = std::thread::scope(|scope| {
+        let (older, newer) = shown.split_at(shown.len() / 2);
+        let older = scope.spawn(|| articles(older));
+        let newer = articles(newer);
+        (older.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), newer)
+    });
     let body = html! {
         div #chat .chat data-address=(chat) {
             (narratives::masthead(&narrative, state, false))
@@ -87,7 +97,7 @@ fn show(console: &Console, window: Window) -> Result<Page> {
                 a #earlier .button.small href={ (chat) "?before=" (first) } { "Earlier" }
             }
             div #events role="log" aria-label="Events" {
-                @for event in &shown { (article(console, nid, event, window.at == Some(event.seq), now)) }
+                (older) (newer)
             }
             @if let Some(last) = last.filter(|_| has_later) {
                 a #later .button.small href={ (chat) "?after=" (last) } { "Later" }
