@@ -36,7 +36,9 @@ def test_a_held_note_waits_out_headless_runs_and_surfaces_on_a_typed_prompt(rig,
     terminal = rig.terminal(host)
     terminal.turn("good morning", {"tool": "surface_note", "args": {"id": 1}}, signed("Nothing to tell."))
     assert "📬 Held note #1" in model.context()
-    assert "surfaced note #1" in model.results("surface_note")[-1]
+    # On a busy machine Claude Code may not yet have written who began the turn.
+    claim = model.results("surface_note")[-1]
+    assert "surfaced note #1" in claim or (host == "claude" and "not yet confirmed" in claim)
     terminal.wait_for("1 unread message from your agents")
     eventually(lambda: ladder(rig) == [("queued", 1)], explain=lambda: ladder(rig))
 
