@@ -28,9 +28,6 @@ def test_a_second_terminal_is_offered_a_task_only_once_its_owner_has_gone(rig, h
         rig.run("tmux", "-u", "new-session", "-d", "-s", "elsewhere", "-x", "160", "-y", "50", elsewhere)
         Terminal(rig, host, "elsewhere").ready().turn("hello there", signed("Hello."))
     first, second = rig.terminal(host), rig.terminal(host)
-    # In a first turn, Codex also asks the model for a title, and that request can take a scripted call.
-    first.turn("greet one", signed("One."))
-    second.turn("greet two", signed("Two."))
     first.turn("begin one", START, signed("One."))
     assert "Started task tabs" in rig.models[host].results("start_task")[-1]
 
