@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use backchannel_schema::{Result, Stamp, VERSION, refuse};
+use backchannel_schema::{Result, Stamp, VERSION, WholeFile, refuse};
 use serde::{Deserialize, Serialize};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -38,9 +38,7 @@ pub fn take(holdings: &Holdings, path: &Path, now: Stamp) -> Result<Vec<String>>
     if databases.is_empty() {
         refuse!("there is no data in {} yet", holdings.home.path().display());
     }
-    let folder = std::path::absolute(path).map_err(at(path))?.with_file_name("");
     let scratch = tempfile::tempdir_in(holdings.home.path()).map_err(at(holdings.home.path()))?;
-    let draft = tempfile::NamedTempFile::new_in(&folder).map_err(|error| at(&folder)(error.kind()))?;
 
     let mut members = Vec::new();
     for (section, file) in databases {
@@ -52,7 +50,7 @@ pub fn take(holdings: &Holdings, path: &Path, now: Stamp) -> Result<Vec<String>>
     let folders = FOLDERS.map(|name| (Path::new("data").join(name), holdings.home.join(name)));
     for (section, top) in folders.into_iter().chain(holdings.desk.clone().map(|desk| ("desk".into(), desk))) {
         let inside = |file: PathBuf| Some((section.join(file.strip_prefix(&top).ok()?), file));
-        members.extend(files_under(&top)?.into_iter().filter(|file| file != draft.path()).filter_map(inside));
+        members.extend(files_under(&top)?.into_iter().filter_map(inside));
     }
 
     let from_home = |folder: &Path| Some(folder.strip_prefix(std::env::home_dir()?).ok()?.to_owned());
@@ -63,9 +61,7 @@ pub fn take(holdings: &Holdings, path: &Path, now: Stamp) -> Result<Vec<String>>
         dwelling: holdings.dwelling.as_ref().and_then(|file| from_home(file.parent()?)),
         desk: holdings.desk.as_deref().and_then(from_home),
     };
-    let names = write(draft.as_file(), &manifest, members).map_err(at(path))?;
-    draft.persist_noclobber(path).map_err(at(path))?;
-    Ok(names)
+    WholeFile::new(path).fill(|file| write(file, &manifest, members)).map_err(at(path))
 }
 
 fn write(file: &File, manifest: &Manifest, members: Vec<(PathBuf, PathBuf)>) -> std::io::Result<Vec<String>> {
@@ -82,6 +78,5 @@ fn write(file: &File, manifest: &Manifest, members: Vec<(PathBuf, PathBuf)>) -> 
         std::io::copy(&mut source, &mut zip)?;
         names.push(name.to_string_lossy().into());
     }
-    zip.finish()?.flush()?;
-    file.sync_all().map(|()| names)
+    zip.finish()?.flush().map(|()| names)
 }

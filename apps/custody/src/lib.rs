@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use backchannel_dwelling_server::Dwelling;
 use backchannel_schema::databases::{self, LEDGER, SEARCH};
-use backchannel_schema::{Config, Database, Error, Home, Result, Store, keys};
+use backchannel_schema::{Config, Database, Error, Home, Result, Store, WholeFile, keys};
 use rusqlite::{Connection, OpenFlags};
 
 /// Where the person's data is.
@@ -67,13 +67,7 @@ fn snapshot(database: &Path, copy: &Path) -> Result<()> {
 
 /// Puts new contents under a name in one step, and does not write through a link that stands there.
 fn replace_file(path: &Path, mut contents: impl std::io::Read) -> Result<()> {
-    let mut attempt = || -> std::io::Result<_> {
-        let mut draft = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-        std::io::copy(&mut contents, &mut draft)?;
-        draft.as_file().sync_data()?;
-        Ok(draft.persist(path).map(drop)?)
-    };
-    attempt().map_err(at(path))
+    WholeFile::replacing(path).fill(|file| std::io::copy(&mut contents, file)).map(drop).map_err(at(path))
 }
 
 /// The name of a file that SQLite keeps beside a database.

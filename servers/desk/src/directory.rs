@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use backchannel_schema::{Config, Error, Home, Result, keys, refuse};
+use backchannel_schema::{Config, Error, Home, Result, WholeFile, keys, refuse};
 use serde_json::{Map, Value};
 
 use crate::cards;
@@ -110,13 +110,7 @@ pub fn read_object(path: &Path) -> Result<Object> {
 
 /// A reader sees the old file or the new one, and never a part.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let replace = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|error| Error::file(path, error))
+    WholeFile::replacing(path).write(text).map_err(|error| Error::file(path, error))
 }
 
 pub fn write_object(path: &Path, fields: Object) -> Result<()> {

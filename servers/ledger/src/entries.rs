@@ -6,6 +6,7 @@ use backchannel_schema::{Config, Result, Stamp, VERSION, fingerprint, keys};
 use rusqlite::{Connection, ToSql};
 
 use crate::draft::Checked;
+use crate::word_index;
 use crate::words::{AnchorKind, Door};
 
 #[derive(Debug)]
@@ -98,5 +99,7 @@ pub fn append(
     ];
     let (names, values): (Vec<&str>, Vec<&dyn ToSql>) = columns.iter().copied().unzip();
     let insert = format!("INSERT INTO entries ({}) VALUES (?{})", names.join(","), ",?".repeat(names.len() - 1));
-    Ok(Recorded { id: ledger.prepare_cached(&insert)?.insert(&values[..])?, uuid })
+    let id = ledger.prepare_cached(&insert)?.insert(&values[..])?;
+    word_index::note(ledger, id)?;
+    Ok(Recorded { id, uuid })
 }

@@ -1,9 +1,10 @@
 //! The ledger: what an agent says beside its reply, one append-only row at a time.
 //!
 //! A [`draft::Draft`] is checked and appended by [`entries`], with an optional anchor from [`anchors`]. [`recall`] reads
-//! rows back with their standing; [`retractions`] and [`forecasts`] are views over the links between them, and
-//! [`needs`] knows which needs are open. The hook uses [`briefing`] and [`recaps`] for what it tells the model, and
-//! [`signatures`] and [`shown`] to record what the model wrote. `tools` is the MCP face of all this.
+//! back the rows that a `query` chooses, by [`word_index`] among other things, with their standing. [`retractions`] and
+//! [`forecasts`] are views over the links between them, and [`needs`] knows which needs are open. The hook uses
+//! [`briefing`] and [`recaps`] for what it tells the model, and [`signatures`] and [`shown`] to record what the model
+//! wrote. `tools` is the MCP face of all this.
 
 pub mod anchors;
 pub mod briefing;
@@ -15,6 +16,7 @@ pub mod forecasts;
 pub mod history;
 pub mod needs;
 pub mod onboarding;
+mod query;
 pub mod recall;
 pub mod recaps;
 pub mod retractions;
@@ -23,6 +25,7 @@ pub mod shown;
 pub mod signatures;
 mod telling;
 mod tools;
+pub mod word_index;
 pub mod words;
 
 use backchannel_conventions::{CORE, references, skills};

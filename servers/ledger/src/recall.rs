@@ -3,33 +3,16 @@
 use backchannel_hosts::Caller;
 use backchannel_schema::standing::{Standings, Status};
 use backchannel_schema::vocabulary::{Channel, LinkKind};
-use backchannel_schema::{Result, Stamp, refuse};
+use backchannel_schema::{Result, Stamp};
 use chrono::{DateTime, FixedOffset, SecondsFormat};
-use rusqlite::{Connection, OptionalExtension, Row, ToSql};
+use rusqlite::{Connection, Row};
 use serde::Serialize;
 
 use crate::anchors::resolve::{Age, Resolver, Whence};
 use crate::anchors::{Anchor, Span};
+pub use crate::query::Filter;
+use crate::query::Query;
 use crate::words::{AnchorKind, Confidence, Delta, DivergenceKind, Outcome, Position, Silence, Stem};
-
-/// Up to this many matches of the words are fetched and sorted. With more, going back in time finds a page sooner.
-const FEW_MATCHES: i64 = 2000;
-
-/// Which entries to read. Each given part must hold.
-#[derive(Debug, Default)]
-pub struct Filter {
-    pub channel: Option<Channel>,
-    /// A whole id, or the start of a UUID.
-    pub session: Option<String>,
-    /// A project's name.
-    pub project: Option<String>,
-    pub since: Option<Stamp>,
-    pub until: Option<Stamp>,
-    /// Words that must all be in the text, the withdrawn words, the quote or the title.
-    pub words: Option<String>,
-    /// Only entries older than this one.
-    pub before: Option<i64>,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Entry {
@@ -83,15 +66,7 @@ pub struct Page {
 
 /// The newest `limit` entries that match. `reader` is the agent that asks, or `None` for the person.
 pub fn page(ledger: &Connection, filter: &Filter, limit: usize, reader: Option<&Caller>) -> Result<Page> {
-    let query = Query::new(ledger, filter)?;
-    // Only ids are sorted, which an index alone can often give.
-    let sql = format!(
-        "SELECT id FROM entries {} WHERE {} ORDER BY ts_ms DESC, id DESC LIMIT {}",
-        query.route,
-        query.condition(),
-        limit.min(u32::MAX as usize) + 1
-    );
-    let ids = ledger.prepare_cached(&sql)?.query_map(&*query.values(), |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let ids = Query::new(ledger, filter)?.newest(ledger, limit.saturating_add(1), |id| Ok(Some(id)))?;
     Page::of_newest(ledger, ids, limit, reader)
 }
 
@@ -193,99 +168,4 @@ impl Entry {
 
 fn to_the_second<S: serde::Serializer>(at: &DateTime<FixedOffset>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&at.to_rfc3339_opts(SecondsFormat::Secs, false))
-}
-
-/// A [`Filter`] as SQL over `entries`.
-pub(crate) struct Query {
-    /// The index to use. With no statistics, SQLite would often pick the one that narrows least.
-    route: &'static str,
-    conditions: Vec<&'static str>,
-    values: Vec<Box<dyn ToSql>>,
-}
-
-impl Query {
-    pub fn new(ledger: &Connection, filter: &Filter) -> Result<Self> {
-        let route = match filter {
-            Filter { session: Some(_), .. } => "INDEXED BY entries_by_session",
-            Filter { project: Some(_), channel: None | Some(Channel::Signature), .. } => {
-                "INDEXED BY entries_by_project"
-            }
-            Filter { channel: Some(_), .. } => "INDEXED BY entries_by_channel",
-            _ => "INDEXED BY entries_by_time",
-        };
-        let mut query = Self { route, conditions: vec!["1"], values: Vec::new() };
-        query.require("channel = ?", filter.channel);
-        query.require("session = ?", filter.session.as_deref().map(|start| whole_session(ledger, start)).transpose()?);
-        query.require("project = ? COLLATE NOCASE", filter.project.clone());
-        query.require("ts_ms >= ?", filter.since);
-        query.require("ts_ms <= ?", filter.until);
-        if let Some(id) = filter.before {
-            let mut select = ledger.prepare_cached("SELECT ts_ms FROM entries WHERE id = ?")?;
-            let Some(at) = select.query_row([id], |row| row.get::<_, Stamp>(0)).optional()? else {
-                refuse!("`before`: there is no entry #{id}; give the id of the oldest entry that you have");
-            };
-            query.require("(ts_ms, id) < (?, ?)", Some(at));
-            query.values.push(Box::new(id));
-        }
-        query.require_words(ledger, filter.words.as_deref().unwrap_or_default())?;
-        Ok(query)
-    }
-
-    pub fn condition(&self) -> String {
-        self.conditions.join(" AND ")
-    }
-
-    pub fn values(&self) -> Vec<&dyn ToSql> {
-        self.values.iter().map(|value| &**value).collect()
-    }
-
-    fn require(&mut self, condition: &'static str, value: Option<impl ToSql + 'static>) {
-        if let Some(value) = value {
-            self.conditions.push(condition);
-            self.values.push(Box::new(value));
-        }
-    }
-
-    fn require_words(&mut self, ledger: &Connection, words: &str) -> Result<()> {
-        if backchannel_text::exceeds(words, 500) {
-            refuse!("`words` is too long; at most 500 characters are accepted");
-        }
-        let words = backchannel_text::one_line(words);
-        // The index has no word for a symbol, and can't split scripts that are written without spaces.
-        let unspaced =
-            |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{d7af}');
-        let (indexed, scanned): (Vec<_>, Vec<_>) =
-            words.split_whitespace().partition(|word| word.contains(char::is_alphanumeric) && !word.contains(unspaced));
-        for word in scanned {
-            self.require("instr(concat_ws(' ', text, verbatim, anchor_quote, title, face), ?)", Some(word.to_owned()));
-        }
-        if !indexed.is_empty() {
-            let phrases: Vec<_> = indexed.iter().map(|word| format!("\"{}\"", word.replace('"', " "))).collect();
-            let phrases = phrases.join(" ");
-            let mut beyond = ledger.prepare_cached("SELECT 1 FROM entry_words(?) LIMIT 1 OFFSET ?")?;
-            if beyond.exists((&phrases, FEW_MATCHES))? {
-                self.require("+id IN (SELECT rowid FROM entry_words(?))", Some(phrases));
-            } else {
-                self.route = "NOT INDEXED";
-                self.require("id IN (SELECT rowid FROM entry_words(?))", Some(phrases));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The session that the start of a UUID stands for. Any other name stands for itself.
-fn whole_session(ledger: &Connection, start: &str) -> Result<String> {
-    if start.len() < 8 || !start.chars().all(|c| c.is_ascii_hexdigit() || c == '-') {
-        return Ok(start.to_owned());
-    }
-    let range = "FROM entries WHERE session >= ?1 AND session < ?1 || '~'";
-    let mut select =
-        ledger.prepare_cached(&format!("SELECT (SELECT min(session) {range}), (SELECT max(session) {range})"))?;
-    match select.query_row([start], |row| <(Option<String>, Option<String>)>::try_from(row))? {
-        (Some(first), Some(last)) if first != last && first != start => {
-            refuse!("`session`: {start} could be {first} or {last}; give more of it")
-        }
-        (first, _) => Ok(first.unwrap_or_else(|| start.to_owned())),
-    }
 }

@@ -5,10 +5,11 @@ use backchannel_schema::standing::is_retracted;
 use backchannel_schema::vocabulary::{Channel, LinkKind};
 use backchannel_schema::{Result, Stamp};
 use backchannel_text::{clip, one_line};
-use rusqlite::{Connection, OptionalExtension, ToSql};
+use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
-use crate::recall::{Filter, Page, Query};
+use crate::query::Query;
+use crate::recall::{Filter, Page};
 
 const REGISTER_LENGTH: usize = 20;
 const REPLAY_LENGTH: usize = 5;
@@ -48,20 +49,17 @@ pub struct Replacement {
 
 /// The newest retractions and amendments that match and have not been retracted themselves.
 pub fn register(ledger: &Connection, filter: &Filter) -> Result<Vec<Strike>> {
-    let query = Query::new(ledger, filter)?;
-    strikes(ledger, "entries_strikes", &query.condition(), &query.values(), REGISTER_LENGTH, Some)
+    strikes(ledger, filter)?.newest(ledger, REGISTER_LENGTH, |id| Strike::standing(ledger, id))
 }
 
 /// The register as a page of whole entries.
 pub fn page(ledger: &Connection, filter: &Filter, limit: usize, reader: Option<&Caller>) -> Result<Page> {
-    let query = Query::new(ledger, filter)?;
-    let id = |strike: Strike| Some(strike.replacement.id);
-    Page::of_newest(
-        ledger,
-        strikes(ledger, "entries_strikes", &query.condition(), &query.values(), limit + 1, id)?,
-        limit,
-        reader,
-    )
+    let stands = |id| Ok((!is_retracted(ledger, id)?).then_some(id));
+    Page::of_newest(ledger, strikes(ledger, filter)?.newest(ledger, limit + 1, stands)?, limit, reader)
+}
+
+fn strikes(ledger: &Connection, filter: &Filter) -> Result<Query> {
+    Ok(Query::new(ledger, filter)?.among("entries_strikes", IS_STRIKE))
 }
 
 /// This project's recent retractions, as one line for the model.
@@ -79,44 +77,39 @@ pub fn recent(ledger: &Connection, project: &Project, session: &str, limit: usiz
         let claim = strike.verbatim.or(strike.original.filter(ours).map(|original| original.text))?;
         let (claim, truth) = (one_line(&claim), one_line(&strike.replacement.text));
         let line = format!("⊘ \"{}\" → {} ({})", clip(&claim, 90), clip(&truth, 200), strike.at.local().date_naive());
-        (strike.kind == LinkKind::Retracts).then_some((strike.at, line))
+        (strike.kind == LinkKind::Retracts).then_some(line)
     };
-    let since = now.days_before(REPLAY_DAYS);
-    let index = "entries_strikes_by_repository";
-    let mut items = strikes(ledger, index, "repository = ? AND ts_ms >= ?", &[&repository, &since], limit, describe)?;
     // With `privacy.store_cwd` off an entry has no project, and only its own session is sure to be in the same one.
-    let own = "repository IS NULL AND session = ? AND ts_ms >= ?";
-    items.extend(strikes(ledger, index, own, &[&session, &since], limit, describe)?);
-    items.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-    Ok(items.into_iter().take(limit).map(|(_, line)| line).collect())
+    let part = format!("SELECT id, ts_ms FROM entries INDEXED BY entries_strikes_by_repository WHERE {IS_STRIKE}");
+    let mut select = ledger.prepare_cached(&format!(
+        "{part} AND repository = ?1 AND ts_ms >= ?3
+         UNION ALL {part} AND repository IS NULL AND session = ?2 AND ts_ms >= ?3 ORDER BY 2 DESC, 1 DESC"
+    ))?;
+    let mut ids = select.query_map((&repository, session, now.days_before(REPLAY_DAYS)), |row| row.get(0))?;
+    let mut lines = Vec::new();
+    while lines.len() < limit
+        && let Some(id) = ids.next().transpose()?
+    {
+        lines.extend(Strike::standing(ledger, id)?.and_then(describe));
+    }
+    Ok(lines)
 }
 
-fn strikes<T>(
-    ledger: &Connection,
-    index: &str,
-    condition: &str,
-    values: &[&dyn ToSql],
-    limit: usize,
-    keep: impl Fn(Strike) -> Option<T>,
-) -> Result<Vec<T>> {
-    let mut select = ledger.prepare_cached(&format!(
-        "SELECT id, channel, text, ts_ms, corrects_id, corrects_kind, verbatim FROM entries INDEXED BY {index}
-         WHERE {IS_STRIKE} AND {condition} ORDER BY ts_ms DESC, id DESC"
-    ))?;
-    let mut rows = select.query(values)?;
-    let mut kept = Vec::new();
-    while kept.len() < limit
-        && let Some(row) = rows.next()?
-    {
-        let (id, channel, text, at, target, kind, verbatim): (_, _, _, _, Option<i64>, Option<LinkKind>, _) =
-            row.try_into()?;
-        if !is_retracted(ledger, id)? {
-            let original = target.map(|id| original(ledger, id)).transpose()?.flatten();
-            let replacement = Replacement { id, channel, text };
-            kept.extend(keep(Strike { kind: kind.unwrap_or(LinkKind::Retracts), at, original, verbatim, replacement }));
+impl Strike {
+    /// The strike that the entry `id` makes, unless that has been retracted itself.
+    fn standing(ledger: &Connection, id: i64) -> Result<Option<Self>> {
+        if is_retracted(ledger, id)? {
+            return Ok(None);
         }
+        let mut select = ledger.prepare_cached(
+            "SELECT channel, text, ts_ms, corrects_id, corrects_kind, verbatim FROM entries WHERE id = ?",
+        )?;
+        let (channel, text, at, target, kind, verbatim): (_, _, _, Option<i64>, Option<LinkKind>, _) =
+            select.query_row([id], |row| row.try_into())?;
+        let original = target.map(|id| original(ledger, id)).transpose()?.flatten();
+        let replacement = Replacement { id, channel, text };
+        Ok(Some(Self { kind: kind.unwrap_or(LinkKind::Retracts), at, original, verbatim, replacement }))
     }
-    Ok(kept)
 }
 
 fn original(ledger: &Connection, id: i64) -> Result<Option<Original>> {

@@ -22,6 +22,7 @@ pub static LEDGER: Database = Database {
         include_str!("../migrations/ledger/003_imports.sql"),
         include_str!("../migrations/ledger/004_desk.sql"),
         include_str!("../migrations/ledger/005_needs.sql"),
+        include_str!("../migrations/ledger/006_word_batches.sql"),
     ],
 };
 

@@ -3,7 +3,7 @@
 //! A [`Home`] is the data directory. Each file in it is described by a [`Database`] and reached through a [`Store`],
 //! which opens it on first need, migrates it, and runs closures in transactions. [`config`] holds the key registry and
 //! the person's choices. The queries that more than one server needs live here too: [`turns`], [`sessions`] and an
-//! entry's [`standing`].
+//! entry's [`standing`]. What is not a database is written as a [`WholeFile`].
 //!
 //! Every crate reports failure as an [`Error`]. Nothing here reads the clock: time is a [`Stamp`] passed in.
 
@@ -19,12 +19,14 @@ mod store;
 pub mod time;
 pub mod turns;
 pub mod vocabulary;
+mod whole_file;
 
 pub use config::{Config, keys};
 pub use error::{Error, Problems, Result};
 pub use home::Home;
 pub use store::{BACKUPS, Database, Store};
 pub use time::Stamp;
+pub use whole_file::WholeFile;
 
 /// The release, as stamped on each row and told to hosts.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

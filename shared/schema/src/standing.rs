@@ -1,8 +1,7 @@
 //! Whether an entry still stands. This is never stored: it follows from the entries that point at it.
 
-use std::collections::HashMap;
-
 use rusqlite::{Connection, Row};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Result;
 use crate::vocabulary::LinkKind;
@@ -13,12 +12,13 @@ crate::vocabulary! {
 
 /// The standing of some entries.
 #[derive(Debug, Default)]
-pub struct Standings(HashMap<i64, (Status, i64)>);
+pub struct Standings(FxHashMap<i64, (Status, i64)>);
 
-struct Link {
-    id: i64,
-    target: i64,
-    kind: LinkKind,
+/// An entry that points at an earlier one.
+pub struct Link {
+    pub id: i64,
+    pub target: i64,
+    pub kind: LinkKind,
 }
 
 impl Standings {
@@ -48,10 +48,11 @@ impl Standings {
         Ok(Self::decide(statement.query_map([], Link::read)?.collect::<Result<_, _>>()?))
     }
 
-    /// A link always points at a lower id, so going from the newest down settles each link before it is applied.
-    fn decide(mut links: Vec<Link>) -> Self {
+    /// Knows the standing that these links give.
+    pub fn decide(mut links: Vec<Link>) -> Self {
+        // A link always points at a lower id, so going from the newest down settles each link before it is applied.
         links.sort_unstable_by_key(|link| -link.id);
-        let mut standings = Self::default();
+        let mut standings = Self(FxHashMap::with_capacity_and_hasher(links.len(), FxBuildHasher));
         for link in links {
             let status = match link.kind {
                 LinkKind::Retracts => Status::Retracted,
@@ -85,7 +86,8 @@ pub fn is_retracted(connection: &Connection, id: i64) -> Result<bool> {
 }
 
 impl Link {
-    fn read(row: &Row) -> rusqlite::Result<Self> {
+    /// From `id`, `corrects_id` and `corrects_kind`.
+    pub fn read(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self { id: row.get(0)?, target: row.get(1)?, kind: row.get(2)? })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use backchannel_hosts::{Client, Project};
+use backchannel_ledger_server::word_index;
 use backchannel_ledger_server::words::*;
 use backchannel_schema::vocabulary::{self, ByPerson, Channel, LinkKind, TurnKind};
 use backchannel_schema::{Config, Result, Stamp, keys};
@@ -44,6 +45,7 @@ pub fn bring_entries(source: &Source, ledger: &Connection, config: &Config, plac
         new_ids.extend(id.map(|id| (old.id(), id)));
         Ok(())
     })?;
+    word_index::catch_up(ledger)?;
     Ok(intake.count)
 }
 

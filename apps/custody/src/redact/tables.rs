@@ -146,6 +146,9 @@ pub fn clean(redaction: &Redaction, file: &Path, now: Stamp) -> Result<Vec<i64>>
         {
             tx.execute(&format!("INSERT INTO {0} ({0}) VALUES ('rebuild')", quoted(&index)), [])?;
         }
+        if tx.table_exists(None, "indexed_words")? {
+            tx.execute("UPDATE indexed_words SET entry = coalesce((SELECT max(id) FROM entries), entry)", [])?;
+        }
         tx.commit()?;
         Ok(entries)
     })

@@ -7,14 +7,14 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use backchannel_brane_server::events::{self, Event, Order};
 use backchannel_brane_server::narratives::{self, Narrative};
 use backchannel_brane_server::{Brane, Nid};
 use backchannel_html::Links;
-use backchannel_schema::{Home, fingerprint};
+use backchannel_schema::{Home, WholeFile, fingerprint};
 use rusqlite::Connection;
 
 use self::selection::Selection;
@@ -61,7 +61,7 @@ fn export(db: &Connection, home: &Home, args: &Args, selection: &Selection) -> R
     for (own, excerpt) in &excerpts {
         let html = page::write(excerpt, home, &Siblings { db, own, excerpts: &excerpts, others: &others });
         let path = folder.join(&excerpt.file_name);
-        replace(folder, &path, &html).with_context(|| format!("cannot write {}", path.display()))?;
+        WholeFile::replacing(&path).write(&html).with_context(|| format!("cannot write {}", path.display()))?;
         // A reader that has gone, such as `head`, is no reason to stop exporting.
         let _ = writeln!(std::io::stdout(), "{}", path.strip_prefix(".").unwrap_or(&path).display());
     }
@@ -70,13 +70,6 @@ fn export(db: &Connection, home: &Home, args: &Args, selection: &Selection) -> R
     if !absent.is_empty() {
         eprintln!("For every citation to lead somewhere, also export to this folder: {}", absent.join(" "));
     }
-    Ok(())
-}
-
-fn replace(folder: &Path, path: &Path, html: &str) -> Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(html.as_bytes())?;
-    file.persist(path)?;
     Ok(())
 }
 

@@ -1,9 +1,9 @@
 //! Where a picture goes. A file appears whole or not at all, and replaces another only when asked to.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use backchannel_schema::{Error, Home, Result, Stamp, refuse};
+use backchannel_schema::{Error, Home, Result, Stamp, WholeFile, refuse};
 use backchannel_text::plain;
 
 const FOLDER: &str = "renders";
@@ -53,29 +53,21 @@ impl Destination {
             Place::Named(name) => home.folder(FOLDER)?.join(name),
             Place::Path(path) => path.clone(),
         };
-        let folder = path.parent().unwrap_or(&path);
-        let mut builder = tempfile::Builder::new();
-        // As any new file would be, and not private as a temporary one is: the picture is for passing on.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(folder).map_err(|error| Error::file(folder, error.kind()))?;
-        file.write_all(png).map_err(|error| Error::file(&path, error.kind()))?;
-
         let mut copy = 1;
-        while let Err(failed) = if self.overwrite { file.persist(&path) } else { file.persist_noclobber(&path) } {
-            match (failed.error.kind(), &self.place) {
+        loop {
+            let file = if self.overwrite { WholeFile::replacing(&path) } else { WholeFile::new(&path) };
+            let Err(error) = file.for_sharing().write(png) else { return Ok(path) };
+            match (error.kind(), &self.place) {
                 (ErrorKind::AlreadyExists, Place::Dated) => {
                     copy += 1;
                     path.set_file_name(dated(&format!("-{copy}")));
-                    file = failed.file;
                 }
                 (ErrorKind::AlreadyExists, _) => {
                     refuse!("{} already exists; choose another `out`, or pass `overwrite`", path.display())
                 }
-                _ => return Err(Error::file(path, failed.error)),
+                _ => return Err(Error::file(path, error)),
             }
         }
-        Ok(path)
     }
 }
 

@@ -24,16 +24,20 @@ pub fn count(ledger: &Connection, request: &Request, period: &Period, history: &
     count_turns(ledger, &standings, request.project.as_deref(), period, history)?;
     history.series = busiest_series(ledger, &standings, request.series_key.as_deref(), period)?;
 
-    let resolutions = forecasts::standing(ledger, &Filter::default())?.into_iter().filter_map(|one| one.resolution);
-    for (outcome, at) in resolutions.filter(|(_, at)| period.contains(at)) {
-        let day = history.day_mut(at.local().date_naive());
-        *match outcome {
-            Outcome::Hit => &mut day.hits,
-            Outcome::Miss => &mut day.misses,
-            Outcome::Void => &mut day.voids,
-        } += 1;
-    }
-    Ok(())
+    let mut time = ledger.prepare_cached("SELECT ts_ms FROM entries WHERE id = ?")?;
+    forecasts::each_standing(ledger, &Filter::default(), |_, _, resolution| {
+        let Some((id, outcome)) = resolution else { return Ok(()) };
+        let at: Stamp = time.query_row([id], |row| row.get(0))?;
+        if period.contains(&at) {
+            let day = history.day_mut(at.local().date_naive());
+            *match outcome {
+                Outcome::Hit => &mut day.hits,
+                Outcome::Miss => &mut day.misses,
+                Outcome::Void => &mut day.voids,
+            } += 1;
+        }
+        Ok(())
+    })
 }
 
 /// Counts signatures, needs, and the turns that had either. Hours and days are by the clock where each was written.

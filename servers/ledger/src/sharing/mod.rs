@@ -7,11 +7,11 @@ mod allowlist;
 mod tools;
 mod treatment;
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use allowlist::{EXCLUDED, FIELDS};
-use backchannel_schema::{Config, Error, Result, Stamp, VERSION, keys, refuse};
+use backchannel_schema::{Config, Error, Result, Stamp, VERSION, WholeFile, keys, refuse};
 use rusqlite::Connection;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -90,7 +90,7 @@ impl<'a> Submission<'a> {
         let mut rows = Vec::new();
         self.each_row(offset, limit, |values| {
             rows.push(FIELDS.iter().map(|field| field.name.to_owned()).zip(values).collect());
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         Ok(rows)
     }
@@ -101,32 +101,34 @@ impl<'a> Submission<'a> {
         if path.symlink_metadata().is_ok() {
             return taken();
         }
-        let Some(folder) = path.parent().filter(|folder| folder.is_dir()) else {
+        if !path.parent().is_some_and(Path::is_dir) {
             refuse!("`path`: {} is not in an existing directory", path.display());
-        };
-        let failed = |error: std::io::Error| Error::file(path, error.kind());
-        let mut file = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
-        let mut output = BufWriter::with_capacity(1 << 16, file.as_file_mut());
-        write!(output, "{{\"meta\":{},\"rows\":[", json!(self.meta)).map_err(failed)?;
-        let mut separator = "\n";
-        self.each_row(0, self.meta.row_count, |values| {
-            output.write_all(std::mem::replace(&mut separator, ",\n").as_bytes()).map_err(failed)?;
-            let fields = FIELDS.iter().map(|field| field.name).zip(values);
-            let written = serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut output), fields);
-            written.map_err(|error| failed(error.into()))
-        })?;
-        output.write_all(b"\n]}\n").and_then(|()| output.flush()).map_err(failed)?;
-        drop(output);
-        file.as_file().sync_all().map_err(failed)?;
-        match file.persist_noclobber(path) {
-            Ok(_) => Ok(()),
-            Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => taken(),
-            Err(refused) => Err(failed(refused.error)),
+        }
+        match WholeFile::new(path).fill(|file| self.write(BufWriter::with_capacity(1 << 16, file))) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => taken(),
+            written => written.map_err(|error| Error::file(path, error)),
         }
     }
 
+    fn write(&self, mut output: impl Write) -> io::Result<()> {
+        write!(output, "{{\"meta\":{},\"rows\":[", json!(self.meta))?;
+        let mut separator = "\n";
+        let written = self.each_row(0, self.meta.row_count, |values| {
+            output.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+            let fields = FIELDS.iter().map(|field| field.name).zip(values);
+            Ok(serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut output), fields)?)
+        });
+        written.map_err(io::Error::other::<Box<dyn std::error::Error + Send + Sync>>)?;
+        output.write_all(b"\n]}\n").and_then(|()| output.flush())
+    }
+
     /// Gives `take` the treated values of each row, in the order of [`FIELDS`].
-    fn each_row(&self, offset: u32, limit: u32, mut take: impl FnMut(Vec<Value>) -> Result<()>) -> Result<()> {
+    fn each_row<E: From<rusqlite::Error>>(
+        &self,
+        offset: u32,
+        limit: u32,
+        mut take: impl FnMut(Vec<Value>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let readings: Vec<_> = FIELDS.iter().map(|field| field.reading.unwrap_or(field.column)).collect();
         // The turn in which the person opted in began before they did.
         let mut select = self.ledger.prepare(&format!(

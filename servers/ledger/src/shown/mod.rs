@@ -95,6 +95,9 @@ struct Earlier {
 
 /// Records `drafts`, but for those that were also given to `express`, were recorded before, or break a rule.
 pub fn record(ledger: &Connection, config: &Config, caller: &Caller, drafts: Vec<Draft>, now: Stamp) -> Result<()> {
+    if drafts.is_empty() {
+        return Ok(());
+    }
     let hour_ago = now.plus(TimeDelta::hours(-1));
     let began = caller.turn.as_ref().map_or(hour_ago, |turn| turn.at);
     let earlier = earlier(ledger, caller.session())?;

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use backchannel_schema::{Error, Result};
+use backchannel_schema::{Error, Result, WholeFile};
 
 const MARK: &str = "\u{feff}";
 
@@ -78,13 +78,11 @@ impl Change {
         let real = real.unwrap_or_else(|_: std::io::Error| self.path.clone());
         let permissions = fs::metadata(&real).ok().map(|file| file.permissions());
         let write = |path: &Path, text: &str| -> std::io::Result<()> {
-            let folder = path.parent().unwrap_or(path);
-            fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(text.as_bytes())?;
-            permissions.iter().try_for_each(|permissions| draft.as_file().set_permissions(permissions.clone()))?;
-            draft.as_file().sync_data()?;
-            draft.persist(path).map(drop).map_err(Into::into)
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            WholeFile::replacing(path).fill(|file| {
+                permissions.iter().try_for_each(|permissions| file.set_permissions(permissions.clone()))?;
+                file.write_all(text.as_bytes())
+            })
         };
         if let Some((backup, before)) = self.backup().zip(self.before.as_ref()) {
             write(&backup, before).map_err(|error| Error::file(&backup, error))?;
