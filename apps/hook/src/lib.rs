@@ -11,9 +11,8 @@ mod response;
 
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use backchannel_brane_server::Brane;
 use backchannel_hosts::Host;
 use backchannel_hosts::event::Event;
 use backchannel_hosts::registration::HookOptions;
@@ -38,14 +37,10 @@ pub fn main() {
     let home = Home::from_env();
     let silenced = std::env::var("BACKCHANNEL").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
     stop_counting_sqlites_memory();
-    let (brane, start): (&Brane, _) = (Box::leak(Box::new(Brane::hurried(&home))), Instant::now());
+    let log = (!silenced).then(|| home.clone());
     let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
-        // Opening a database is most of a hook's work, so this one is opened on another core. A part reports any fault.
-        let _ = silenced || brane.store.peek(|_| Ok(())).is_ok();
-        std::thread::sleep(TIME_LIMIT.saturating_sub(start.elapsed()));
-        if !silenced {
-            failures::note(brane.home(), "hook", "ran out of time");
-        }
+        std::thread::sleep(TIME_LIMIT);
+        log.inspect(|home| failures::note(home, "hook", "ran out of time"));
         std::process::exit(0);
     });
     std::panic::set_hook(Box::new(|_| {}));
@@ -56,9 +51,7 @@ pub fn main() {
         attempt(&home, "hook", || {
             read.map_err(|error| Error::file("stdin", error))?;
             match argument.parse() {
-                Ok(host) => {
-                    answer(&home, brane, Event::parse(host, &input)?, &HookOptions::parse(std::env::args().skip(2)))
-                }
+                Ok(host) => answer(&home, Event::parse(host, &input)?, &HookOptions::parse(std::env::args().skip(2))),
                 Err(why) => refuse!("the host's name: {why}"),
             }
             Ok(())
@@ -66,12 +59,12 @@ pub fn main() {
     }
 }
 
-fn answer(home: &Home, brane: &'static Brane, mut event: Event, options: &HookOptions) {
+fn answer(home: &Home, mut event: Event, options: &HookOptions) {
     options.settle_host(&mut event);
     if options.is_redundant(&event) {
         return;
     }
-    let mut moment = Moment::new(home, brane, event);
+    let mut moment = Moment::new(home, event);
     if moment.caller.project.is_off(&moment.config) {
         return;
     }
@@ -87,7 +80,7 @@ fn answer(home: &Home, brane: &'static Brane, mut event: Event, options: &HookOp
     std::mem::forget(moment);
 }
 
-/// The count takes a lock at each allocation, which the two threads would fight over.
+/// The count takes a lock at each allocation.
 #[allow(unsafe_code)]
 fn stop_counting_sqlites_memory() {
     // SAFETY: there is no other thread yet, and SQLite has not been used. This option takes one int.

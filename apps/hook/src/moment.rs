@@ -19,7 +19,7 @@ pub struct Moment {
     pub home: Home,
     /// Synced once, after the last part.
     pub ledger: Store,
-    pub brane: &'static Brane,
+    pub brane: Brane,
     pub config: Config,
     pub event: Event,
     /// Its turn is `None` if none was recorded, or the ledger can't be used.
@@ -46,7 +46,7 @@ pub struct Moment {
 }
 
 impl Moment {
-    pub(crate) fn new(home: &Home, brane: &'static Brane, event: Event) -> Self {
+    pub(crate) fn new(home: &Home, event: Event) -> Self {
         let ledger = Store::hurried(home, &LEDGER);
         let (config, caller) = (Config::load(&ledger), Caller::of_event(&event));
         let judged = matches!(event.kind, Kind::SessionStart(_) | Kind::Prompt);
@@ -63,7 +63,7 @@ impl Moment {
             home: home.clone(),
             now: Stamp::now(),
             ledger,
-            brane,
+            brane: Brane::hurried(home),
             config,
             event,
             caller,

@@ -7,8 +7,8 @@
 //! - Writing: [`post`] checks a message, stores its [`payloads`], appends it, and notes it in the reader's [`inbox`] and
 //!   in [`mentions`]. Importers append through [`events`], which tells nobody.
 //! - Reading: [`cursors`] say what is wanted, [`reading`] fills one capped page, and [`listening`] waits for one. What a
-//!   page handed over is recorded as a [`delivery`]. [`notices`] is the hook's way to tell an
-//!   agent that is not listening, and [`relay`] shares that job with another feature's hook.
+//!   page handed over is recorded as a [`delivery`]. [`notices`] is the hook's way to tell an agent that is not
+//!   listening, [`lulls`] spare it looking, and [`relay`] shares that job with another feature's hook.
 //! - Agents: [`agents`] gives a session its narrative, [`launching`] starts hosts under [`tmux`], and [`activity`],
 //!   [`operator`] and [`reservations`] say who is doing what. [`protocols`] are the texts that they follow.
 //! - Forgetting: [`erasure`] removes old events, on the person's order.
@@ -27,6 +27,7 @@ pub mod events;
 pub mod inbox;
 pub mod launching;
 pub mod listening;
+pub mod lulls;
 pub mod mentions;
 pub mod narratives;
 pub mod nid;

@@ -16,10 +16,10 @@ const MOST_LISTED: usize = 3;
 const LONGEST_PREVIEW: usize = 400;
 
 /// The signals and mentions that `nid` has not heard of, each told only once. They stay unread for `listen`.
-/// `tell` returns whether there was room to say it.
-pub fn news(brane: &Brane, nid: &Nid, tell: impl FnOnce(&str) -> bool, now: Millis) -> Result<()> {
+/// `tell` returns whether there was room to say it. Returns whether there was any news.
+pub fn news(brane: &Brane, nid: &Nid, tell: impl FnOnce(&str) -> bool, now: Millis) -> Result<bool> {
     if brane.store.read(|db| Ok(inbox::unnoticed(db, nid)?.is_empty() && !mentions::any_unnoticed(db, nid)?))? {
-        return Ok(());
+        return Ok(false);
     }
     // Hooks of parallel tool calls race here, and only the first finds anything.
     brane.store.write(|tx| {
@@ -47,7 +47,7 @@ pub fn news(brane: &Brane, nid: &Nid, tell: impl FnOnce(&str) -> bool, now: Mill
             inbox::notice_all(tx, nid, now)?;
             mentions::notice_all(tx, nid, now)?;
         }
-        Ok(())
+        Ok(true)
     })
 }
 

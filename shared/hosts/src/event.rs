@@ -183,7 +183,8 @@ impl Event {
     /// Whether the model would see context added now.
     pub fn takes_context(&self) -> bool {
         match self.kind {
-            Kind::SessionStart(Start::Clear) | Kind::BeforeTool => self.host != Host::Gemini,
+            Kind::SessionStart(Start::Clear) => self.host != Host::Gemini,
+            Kind::BeforeTool => self.host.hears_before_tools(),
             Kind::SessionStart(_) | Kind::Prompt | Kind::AfterTool => true,
             _ => false,
         }

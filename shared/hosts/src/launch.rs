@@ -79,11 +79,6 @@ pub fn resumed_input_sign(host: Host) -> Option<&'static str> {
     (host == Host::Gemini).then_some("Type your message")
 }
 
-/// Whether a hook that runs before a tool can tell `host`'s model anything.
-pub fn hears_before_tools(host: Host) -> bool {
-    host != Host::Gemini
-}
-
 /// Whether `host` can let one session alone run a Keeper's tmux commands. Codex reads such rules only from files.
 pub fn can_grant_commands(host: Host) -> bool {
     host != Host::Codex

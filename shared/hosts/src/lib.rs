@@ -51,6 +51,11 @@ impl Host {
         self != Self::Gemini
     }
 
+    /// Whether a hook that runs before a tool can tell its model anything.
+    pub fn hears_before_tools(self) -> bool {
+        self != Self::Gemini
+    }
+
     /// Whether its hooks are told a turn's id. If not, we number the turns ourselves.
     pub fn names_turns(self) -> bool {
         self != Self::Gemini

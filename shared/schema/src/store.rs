@@ -1,10 +1,11 @@
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, Transaction, TransactionBehavior};
 
 use crate::{Error, Home, Result};
 
@@ -108,6 +109,19 @@ impl Store {
         Ok(())
     }
 
+    /// A value that changes with each commit, and costs far less than opening the file. What is read after it was taken
+    /// is at least as new. There is none once this store is open, as closing a second handle would drop SQLite's locks.
+    pub fn edition(&self) -> Option<String> {
+        if self.open.lock().unwrap_or_else(PoisonError::into_inner).is_some() {
+            return None;
+        }
+        // The header of the log's index (sqlite.org/walformat.html) has the log's salts, length and checksum. It is all
+        // zeros for any empty log, and then the file's own time tells them apart.
+        let mut header = [0; 48];
+        File::open(self.home.join(format!("{}-shm", self.database.file))).ok()?.read_exact(&mut header).ok()?;
+        Some(format!("{header:?} {:?}", fs::metadata(&self.path).ok()?.modified().ok()?))
+    }
+
     /// Migrates a file of an older format now, and returns the backup that was taken first.
     pub fn upgrade(&self) -> Result<Option<PathBuf>> {
         self.peek(|_| Ok(()))?;
@@ -142,9 +156,9 @@ impl Store {
             None => self.connect().and_then(|open| work(slot.insert(open))),
         };
         // SQLite opens a file that it may not write for reading alone, and would stay so after that was mended.
-        if matches!(&result, Err(Error::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly)) {
-            *slot = None;
-        }
+        let was_refused =
+            matches!(&result, Err(Error::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly));
+        slot.take_if(|open| was_refused || open.connection.is_readonly(MAIN_DB).unwrap_or(true));
         result.map_err(|error| error.in_database(&self.path))
     }
 

@@ -1,6 +1,8 @@
 //! What the hook tells an agent that is not listening, and what it tells a Keeper.
 
+use backchannel_schema::databases::BRANE;
 use backchannel_testkit::{Agent, Host, World};
+use rusqlite::config::DbConfig;
 use serde_json::json;
 
 use super::{at_terminal, claude, client, each, read, say, seated, signal};
@@ -122,4 +124,33 @@ fn the_operator_is_present_after_a_typed_prompt_or_signal_until_idle_or_away() {
     world.configure("keeper.operator_idle_ms", "0");
     world.configure("keeper.grace_period_ms", "5");
     assert_eq!([&operator()["active"], &operator()["grace_period_ms"]], [&json!(false), &json!(5)]);
+}
+
+#[test]
+fn news_that_follows_a_lull_is_told_however_the_log_was_left() {
+    let world = World::new();
+    let mut me = world.agent(Host::Claude, "me");
+    me.prompt("go");
+    let own = world.cli_json(&["list", "--all"])[0]["nid"].as_str().unwrap().to_owned();
+    let mut told = || me.hook("PostToolUse", json!({ "tool_name": "Bash" })).context;
+    // Once it has been opened again, an emptied log has the same index as the last one had.
+    let empty_log = || {
+        let database = world.database(BRANE.file);
+        database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+        database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+        drop(database);
+        world.cli(&["list"]);
+    };
+    for round in 0..4 {
+        if round > 1 {
+            empty_log();
+        }
+        assert_eq!([told(), told(), told()], ["", "", ""]);
+        world.cli(&["send", &own, &format!("word{round}")]);
+        if round % 2 == 1 {
+            empty_log();
+        }
+        assert!(told().contains(&format!("word{round}")));
+    }
+    assert!(world.data.join("run/lulls").exists() && world.hook_failures().is_empty());
 }

@@ -19,5 +19,5 @@ pub fn run(moment: &Moment, _: &mut Response) -> Result<()> {
         _ => return Ok(()),
     };
     let said = Utterance { role, by_script: *origin == Origin::Headless, text };
-    capture(moment.brane, &moment.config, (event.host, moment.caller.session()), said, moment.now.0)
+    capture(&moment.brane, &moment.config, (event.host, moment.caller.session()), said, moment.now.0)
 }

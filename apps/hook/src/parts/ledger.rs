@@ -7,12 +7,6 @@ use crate::{Moment, Response};
 
 pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let Moment { config, caller, now, .. } = moment;
-    if let Kind::Stop { .. } = moment.event.kind {
-        let lines = shown::find(&moment.replies);
-        if !lines.is_empty() {
-            moment.ledger.write(|ledger| shown::record(ledger, config, caller, lines, *now))?;
-        }
-    }
     match moment.event.kind {
         Kind::SessionStart(_) if moment.may_ask => drop(response.tell_model(&briefing::practice(config))),
         Kind::Prompt if moment.may_ask && moment.begins_turn => {
@@ -27,9 +21,15 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
                 response.tell_model(&replay);
             }
         }
-        Kind::Stop { retry } if config.channels().contains(&Channel::Signature) => {
-            let Some(prompt_id) = &caller.actor.prompt_id else { return Ok(()) };
+        Kind::Stop { retry } => {
+            let lines = shown::find(&moment.replies);
+            let turn = caller.actor.prompt_id.as_ref().filter(|_| config.channels().contains(&Channel::Signature));
+            if lines.is_empty() && turn.is_none() {
+                return Ok(());
+            }
             let signed = moment.ledger.write(|ledger| {
+                shown::record(ledger, config, caller, lines, *now)?;
+                let Some(prompt_id) = turn else { return Ok(true) };
                 signatures::record(ledger, config, caller, &moment.replies, retry, *now)?;
                 signatures::is_signed(ledger, caller.session(), prompt_id)
             })?;

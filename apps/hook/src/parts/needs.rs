@@ -45,7 +45,7 @@ pub(super) fn tell_once(
 ) -> bool {
     let is_stop = matches!(moment.event.kind, Kind::Stop { .. });
     let fits = is_stop || response.fits(&line);
-    match fits && answers::claim(moment.brane, signal) {
+    match fits && answers::claim(&moment.brane, signal) {
         true if is_stop => response.object(line),
         true => _ = response.tell_model(&line),
         false => {}

@@ -22,7 +22,7 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     if !moment.may_ask || !(was_cleared || goes_on) {
         return Ok(());
     }
-    let (brane, cwd) = (moment.brane, event.cwd().map(Path::new));
+    let (brane, cwd) = (&moment.brane, event.cwd().map(Path::new));
     let session = moment.predecessor.as_deref().unwrap_or(caller.session());
     let thread = Thread { ledger, brane, config, caller, cwd, session, now: *now };
     let Recap { text, notes, failure } = thread.recap(|text| was_cleared || response.fits(text));
