@@ -36,6 +36,8 @@ pub struct Matches<'a> {
     pub(crate) bm25: Vec<f32>,
     pub(crate) counts: Vec<Counts>,
     pub(crate) wanted: Counts,
+    /// The documents that hold a term, in order.
+    pub(crate) holders: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -77,15 +79,18 @@ impl<'a> Matches<'a> {
             bm25: vec![0.0; corpus.len()],
             counts: vec![Counts::default(); corpus.len()],
             wanted: Counts { terms, phrases: query.phrases.len() as u8, pairs: terms.saturating_sub(1) },
+            holders: Vec::new(),
         };
         let mut frequencies = vec![0.0; corpus.len()];
         let (mut earlier, mut earlier_place) = (Vec::new(), 0);
         for term in &query.terms {
             let found = occurrences(term, index, corpus.len())?;
-            matches.score(&found, &mut frequencies);
+            let is_first = matches.holders.is_empty();
+            matches.score(&found, &mut frequencies, is_first);
             matches.count_pairs(&earlier, &found, term.place - earlier_place);
             (earlier, earlier_place) = (found, term.place);
         }
+        matches.holders.sort();
         for phrase in &query.phrases {
             for document in index.holding(phrase)? {
                 if let Some(counts) = matches.counts.get_mut(document as usize) {
@@ -96,8 +101,9 @@ impl<'a> Matches<'a> {
         Ok(matches)
     }
 
-    /// `frequencies` is scratch space, all zeros before and after.
-    fn score(&mut self, found: &[Occurrence], frequencies: &mut [f32]) {
+    /// `frequencies` is scratch space, all zeros before and after. The first scores are worked out in place, since
+    /// memory that is never touched costs nothing.
+    fn score(&mut self, found: &[Occurrence], frequencies: &mut Vec<f32>, is_first: bool) {
         let (corpus, usual) = (self.corpus, self.corpus.usual_length());
         let (mut touched, mut holders) = (Vec::new(), 0.0);
         for within in found.chunk_by(|a, b| a.document() == b.document()) {
@@ -105,11 +111,14 @@ impl<'a> Matches<'a> {
             let times: f32 = within.iter().map(|occurrence| occurrence.weight()).sum();
             holders += times.min(1.0);
             self.counts[document as usize].terms += 1;
+            if self.counts[document as usize].terms == 1 {
+                self.holders.push(document);
+            }
             let size = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * corpus.lengths[document as usize] as f32 / usual;
             let mut lend = |to: Option<u32>, share: f32| {
                 let Some(to) = to else { return };
                 if frequencies[to as usize] == 0.0 {
-                    touched.push(to as usize);
+                    touched.push(to);
                 }
                 frequencies[to as usize] += share * times / size;
             };
@@ -118,9 +127,13 @@ impl<'a> Matches<'a> {
             lend(corpus.before(document), LENT_TO_PREVIOUS);
         }
         let rarity = (1.0 + (corpus.len() as f32 - holders + 0.5) / (holders + 0.5)).ln();
-        for document in touched {
+        for document in touched.into_iter().map(|document| document as usize) {
             let frequency = std::mem::take(&mut frequencies[document]);
-            self.bm25[document] += rarity * frequency / (frequency + SATURATION);
+            let scores = if is_first { &mut *frequencies } else { &mut self.bm25 };
+            scores[document] += rarity * frequency / (frequency + SATURATION);
+        }
+        if is_first {
+            std::mem::swap(&mut self.bm25, frequencies);
         }
     }
 

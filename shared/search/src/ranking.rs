@@ -79,7 +79,7 @@ impl Matches<'_> {
         limit: usize,
     ) -> Result<Vec<Hit>, M::Error> {
         let eligible = |document| self.has_phrases(document) && admits(document);
-        let holders: Vec<u32> = self.documents().filter(|&found| self.terms(found) > 0 && eligible(found)).collect();
+        let holders: Vec<u32> = self.documents().filter(|&found| eligible(found)).collect();
         let best = holders.iter().map(|&document| self.bm25[document as usize]).fold(1e-6, f32::max);
         let by_keyword = |document| self.keyword_score(document, best) * self.timeliness(document);
         let mut candidates = self.top(holders.into_iter().map(|found| (found, by_keyword(found))), CANDIDATES + limit);
@@ -184,7 +184,7 @@ impl Matches<'_> {
             let strong = self.has_half(document);
             Hit { document: document as usize, score, complete, strong, close: false, passage: None }
         };
-        let holders = self.documents().filter(|&found| self.terms(found) > 0 && self.has_phrases(found));
+        let holders = self.documents().filter(|&found| self.has_phrases(found));
         let mut hits: Vec<Hit> = holders.map(hit).collect();
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         hits
@@ -203,8 +203,8 @@ impl Matches<'_> {
         keys.into_iter().take(count).map(|key| key as u32).collect()
     }
 
-    fn documents(&self) -> std::ops::Range<u32> {
-        0..self.counts.len() as u32
+    fn documents(&self) -> impl Iterator<Item = u32> {
+        self.holders.iter().copied()
     }
 
     fn terms(&self, document: u32) -> u8 {

@@ -6,6 +6,7 @@
 mod erasing;
 mod following;
 pub(crate) mod origins;
+mod places;
 pub(crate) mod resident;
 pub(crate) mod vectors;
 

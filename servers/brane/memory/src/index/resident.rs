@@ -8,6 +8,7 @@ use backchannel_search::{Corpus, Document, Likeness, Meaning, Phrase, Postings};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::origins::Voice;
+use super::places;
 
 /// About 30 bytes for each document, and 52 for each passage.
 #[derive(Default)]
@@ -92,7 +93,7 @@ fn bytes<'a>(row: &'a rusqlite::Row, column: usize) -> rusqlite::Result<&'a [u8]
 
 /// A scan of a range copies the word three times for each occurrence. Past this many of one word, a statement of its
 /// own is quicker.
-const COMMON: u32 = 200;
+const COMMON: usize = 200;
 
 /// The FTS5 table. Its own ranking is not used: it is slower, and knows nothing of neighbours or of forms of a word.
 pub(crate) struct Words<'a>(pub &'a Connection);
@@ -103,8 +104,6 @@ impl Postings for Words<'_> {
     fn scan(&self, prefix: &str, whole: bool, mut visit: impl FnMut(&[u8], u32, u32)) -> Result<()> {
         let mut range =
             self.0.prepare_cached("SELECT term, doc, offset FROM occurrences WHERE term BETWEEN ? AND ?")?;
-        let mut rest_of_word =
-            self.0.prepare_cached("SELECT doc << 32 | offset FROM occurrences WHERE term = ? LIMIT -1 OFFSET ?")?;
         let last = if whole { prefix.to_owned() } else { format!("{prefix}{}", char::MAX) };
         let mut first = prefix.to_owned();
         loop {
@@ -118,11 +117,7 @@ impl Postings for Words<'_> {
                 count += 1;
             }
             let word = String::from_utf8_lossy(&word);
-            let mut rows = rest_of_word.query((&word, COMMON))?;
-            while let Some(row) = rows.next()? {
-                let place: i64 = row.get(0)?;
-                visit(word.as_bytes(), (place >> 32) as u32, place as u32);
-            }
+            places::each(self.0, &word, COMMON, |document, position| visit(word.as_bytes(), document, position))?;
             // No word holds a space, and all its letters sort after one.
             first = format!("{word} ");
         }
