@@ -92,9 +92,13 @@ impl Shelf {
     pub(crate) fn id_for(&self, title: &str) -> String {
         // A failure's title is a slug already, and cutting it again could drop the number that sets it apart.
         let name = if self.kind == Kind::Failure { title.to_owned() } else { names::slug(title) };
+        self.id_start() + &name
+    }
+
+    fn id_start(&self) -> String {
         match self.kind {
-            Kind::Insight => format!("insight/{name}"),
-            kind => [kind.as_str(), &self.name, &name].join("/"),
+            Kind::Insight => "insight/".into(),
+            kind => [kind.as_str(), &self.name, ""].join("/"),
         }
     }
 
@@ -250,7 +254,9 @@ impl Entry {
     }
 
     pub(crate) fn keywords(&self) -> String {
-        [&self.title, &self.text].into_iter().chain(&self.domains).map(String::as_str).collect::<Vec<_>>().join(" ")
+        // An entry that was given no title has its first words for one.
+        let title = Some(&self.title).filter(|title| !self.text.contains(*title));
+        title.into_iter().chain([&self.text]).chain(&self.domains).map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
     /// One line for an agent or a person.
@@ -292,8 +298,18 @@ pub struct Knowledge {
 
 impl Knowledge {
     pub fn read(mind: &Mind) -> Result<Self> {
+        Self::of_shelves(mind, |_| true)
+    }
+
+    /// As much as [`Knowledge::find`] needs for this id: one shelf, if the id is exact.
+    pub fn around(mind: &Mind, id: &str) -> Result<Self> {
+        let near = Self::of_shelves(mind, |shelf| id.starts_with(&shelf.id_start()))?;
+        if near.entries.iter().any(|entry| entry.id == id) { Ok(near) } else { Self::read(mind) }
+    }
+
+    pub fn of_shelves(mind: &Mind, wanted: impl Fn(&Shelf) -> bool) -> Result<Self> {
         let mut all = Self { entries: Vec::new(), unreadable: Vec::new() };
-        for shelf in Shelf::all(mind)? {
+        for shelf in Shelf::all(mind)?.into_iter().filter(wanted) {
             match shelf.read(mind) {
                 Ok(entries) => all.entries.extend(entries),
                 Err(error) => all.unreadable.push(error),

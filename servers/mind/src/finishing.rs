@@ -218,7 +218,7 @@ impl Account {
         self.rows.push((REFLECTIONS.into(), format!("{date} | {} | {slug} | {}", cell(domain), short(report.summary))));
 
         let (shelf, name) = match report.repeats {
-            Some(id) => match Knowledge::read(mind)?.find("repeats", id)? {
+            Some(id) => match Knowledge::around(mind, id)?.find("repeats", id)? {
                 known if known.shelf.kind == Kind::Failure => (known.shelf.clone(), known.title.clone()),
                 other => refuse!("`repeats`: {} is not a known failure", other.id),
             },

@@ -193,7 +193,7 @@ impl Locked<'_> {
 
     /// Edits a file, which starts from its template if it is missing. If nothing changes, nothing is written.
     pub fn update(&self, file: &str, change: impl FnOnce(&mut Page)) -> Result<()> {
-        let mut page = if self.has(file) { self.read(file)? } else { Page::new(scaffold::blank(file)) };
+        let mut page = self.read_or_blank(file)?;
         let before = page.bytes().to_vec();
         change(&mut page);
         if page.bytes() == before { Ok(()) } else { self.write(file, page.bytes()) }
@@ -201,13 +201,14 @@ impl Locked<'_> {
 
     /// Adds the rows that an index or log does not have yet, so that a step can be repeated after a kill.
     pub fn add_rows(&self, file: &str, rows: &[String]) -> Result<()> {
-        self.update(file, |page| {
-            let is_new = |row: &&String| !page.prose().any(|(_, line)| line.trim_end() == row.as_str());
-            let rows: Vec<_> = rows.iter().filter(is_new).map(String::as_str).collect();
-            if !rows.is_empty() {
-                page.append(rows.join("\n"));
-            }
-        })
+        let page = self.read_or_blank(file)?;
+        let is_new = |row: &&String| !page.prose().any(|(_, line)| line.trim_end() == row.as_str());
+        let rows: Vec<_> = rows.iter().filter(is_new).map(String::as_str).collect();
+        if rows.is_empty() { Ok(()) } else { self.write(file, page.followed_by(rows.join("\n"))) }
+    }
+
+    fn read_or_blank(&self, file: &str) -> Result<Page> {
+        if self.has(file) { self.read(file) } else { Ok(Page::new(scaffold::blank(file))) }
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {

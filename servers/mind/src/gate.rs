@@ -68,12 +68,12 @@ pub fn learn(mind: &Mind, agent: &Owner, task: Option<&str>, lesson: &Lesson, to
     problems.into_result()?;
     let mind = mind.lock()?;
     let mut task = mind.require_task(agent, task)?;
-    let knowledge = Knowledge::read(&mind)?;
     let said = match (lesson.novelty, lesson.is_general, lesson.is_verified) {
         (_, false, _) => "Not written: it holds for this task only. Put it in the summary or in config.md.".into(),
-        (Novelty::New { unlike }, true, _) => add(&mind, &task, &knowledge, lesson, unlike, today)?,
+        (Novelty::New { unlike }, true, _) => add(&mind, &task, lesson, unlike, today)?,
         (_, true, false) => "Not written: only a verified lesson may change an entry.".into(),
         (Novelty::Corrects(id) | Novelty::Extends(id), true, true) => {
+            let knowledge = Knowledge::around(&mind, id)?;
             let entry = knowledge.find("id", id)?;
             mind.claim(&mut task, agent)?;
             rewrite(&mind, &task, entry, lesson, today)?
@@ -82,14 +82,7 @@ pub fn learn(mind: &Mind, agent: &Owner, task: Option<&str>, lesson: &Lesson, to
     Ok(said + &task.blockers(&mind)?)
 }
 
-fn add(
-    mind: &Locked,
-    task: &Task,
-    known: &Knowledge,
-    lesson: &Lesson,
-    unlike: &[String],
-    today: NaiveDate,
-) -> Result<String> {
+fn add(mind: &Locked, task: &Task, lesson: &Lesson, unlike: &[String], today: NaiveDate) -> Result<String> {
     let (text, [when, why]) = (one_line(lesson.text), [lesson.when, lesson.why].map(|it| it.map(one_line)));
     let title = lesson.title.map_or_else(|| opening(&text).into(), one_line);
     // In square brackets it would be read as a template's placeholder.
@@ -108,6 +101,7 @@ fn add(
         (LessonKind::Stack, _) => refuse!("`domains`: for a stack note, name the one technology that it is about"),
     };
 
+    let known = Knowledge::of_shelves(mind, |shelf| shelf.kind != Kind::Failure)?;
     let near = near_duplicates(&known.entries, &title, &text);
     if let Some(same) = near.iter().find(|entry| is_same(&entry.claim, &text)) {
         let hint = if same.votes.is_some() { " Upvote it if this task confirmed it." } else { "" };
@@ -168,8 +162,7 @@ fn opening(text: &str) -> &str {
 }
 
 /// The closest first.
-fn near_duplicates<'a>(entries: &'a [Entry], title: &str, text: &str) -> Vec<&'a Entry> {
-    let lessons: Vec<_> = entries.iter().filter(|entry| entry.shelf.kind != Kind::Failure).collect();
+fn near_duplicates<'a>(lessons: &'a [Entry], title: &str, text: &str) -> Vec<&'a Entry> {
     let whole = format!("{text} {title}");
     let hits = TextIndex::search_once(lessons.iter().map(|entry| entry.keywords()), &loose_query(&whole));
     let mut lexicon = Lexicon::default();
@@ -180,7 +173,7 @@ fn near_duplicates<'a>(entries: &'a [Entry], title: &str, text: &str) -> Vec<&'a
         let likeness = claim.likeness(&its_claim).max(whole.likeness(&its_whole));
         (if is_same(&entry.claim, text) { 2.0 } else { likeness }, entry)
     };
-    let mut near: Vec<_> = hits.iter().take(100).map(|hit| lessons[hit.document]).map(weigh).collect();
+    let mut near: Vec<_> = hits.iter().take(100).map(|hit| &lessons[hit.document]).map(weigh).collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     near.into_iter().take_while(|(likeness, _)| *likeness >= NEAR).take(MOST_SHOWN).map(|(_, entry)| entry).collect()
 }

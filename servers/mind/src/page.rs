@@ -47,11 +47,9 @@ const SHORT_FIELDS: &[&str] = &["Added", "From", "Last touched", "Votes", "Domai
 impl Page {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
-        let mut text = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().map(|_| '?'));
-        }
+        // One `?` for each byte that is not UTF-8, so that a place in the text is the same place in the bytes.
+        let masked = |chunk: std::str::Utf8Chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
+        let text = String::from_utf8(bytes.clone()).unwrap_or_else(|_| bytes.utf8_chunks().map(masked).collect());
         Self { lines: split(&text), bytes, text }
     }
 
@@ -191,8 +189,13 @@ impl Page {
 
     /// Adds lines at the end, with this file's line endings.
     pub fn append(&mut self, lines: impl AsRef<[u8]>) {
+        *self = Self::new(std::mem::take(self).followed_by(lines));
+    }
+
+    /// The bytes that [`Page::append`] gives, without the cost of reading them as a page.
+    pub fn followed_by(self, lines: impl AsRef<[u8]>) -> Vec<u8> {
         let (added, newline) = (Self::new(lines.as_ref()), self.newline());
-        let mut bytes = std::mem::take(&mut self.bytes);
+        let mut bytes = self.bytes;
         if self.lines.last().is_some_and(|line| line.next == line.span.end) {
             bytes.extend(newline.bytes());
         }
@@ -200,7 +203,7 @@ impl Page {
             bytes.extend(&added.bytes[line.span.clone()]);
             bytes.extend(newline.bytes());
         }
-        *self = Self::new(bytes);
+        bytes
     }
 
     /// The same, after a blank line.

@@ -39,7 +39,7 @@ pub fn vote(
     today: NaiveDate,
 ) -> Result<String> {
     let mind = mind.lock()?;
-    let (task, knowledge) = (mind.require_task(agent, task)?, Knowledge::read(&mind)?);
+    let (task, knowledge) = (mind.require_task(agent, task)?, Knowledge::around(&mind, id)?);
     let entry = knowledge.find("id", id)?;
     if let Some(unread) = entry.illegible.as_ref().filter(|unread| unread.starts_with("Votes")) {
         refuse!("`id`: {} has \"{unread}\" in {}; make that a whole number", entry.id, entry.shelf.file());
