@@ -1,3 +1,4 @@
+use backchannel_ledger_server::word_index;
 use backchannel_schema::databases::LEDGER;
 use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{Host, World, run as run_to_end};
@@ -114,5 +115,9 @@ fn seed(world: &World, entries: i64) {
             iif(kind = 98, iif(dice % 4, 'hit', 'miss'), NULL),
             iif(kind BETWEEN 91 AND 96, 'task-' || (i / 1000), NULL), iif(kind BETWEEN 91 AND 96, i % 1000 / 10, NULL), '0'
         FROM drawn";
-    Store::new(&world.data, &LEDGER).write(|ledger| Ok(ledger.execute(fill, (entries, Stamp::now()))?)).unwrap();
+    let filled = Store::new(&world.data, &LEDGER).write(|ledger| {
+        ledger.execute(fill, (entries, Stamp::now()))?;
+        word_index::catch_up(ledger)
+    });
+    filled.unwrap();
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use backchannel_schema::databases::BRANE;
-use backchannel_testkit::{Host, Mcp, SERVERS, World, run as run_to_end};
+use backchannel_testkit::{Host, Mcp, SERVERS, World, run as run_to_end, usage};
 use serde_json::{Value, json};
 
 use crate::report::{Report, Target, millis, percentile, private_megabytes, scaled};
@@ -77,14 +77,17 @@ fn hooks(report: &mut Report, world: &World, size: Size, host: Host) {
     let before = captured(world);
     for session in (0..sessions).map(|session| format!("{host}-{session}")) {
         for ((case, fields), samples) in events.iter().zip(&mut samples) {
-            let mut payload = fields.clone();
-            payload["hook_event_name"] = json!(case.split(' ').next());
+            let (mut payload, name) = (fields.clone(), case.split(' ').next().unwrap());
+            payload["hook_event_name"] = json!(name);
             (payload["session_id"], payload["cwd"]) = (json!(session), json!(world.project));
             if host != Host::Gemini && *case != "SessionStart" {
                 payload[if host == Host::Claude { "prompt_id" } else { "turn_id" }] = json!("first");
             }
             let (mut command, payload) = (world.command("hook"), payload.to_string());
-            samples.push(millis(|| run_to_end(command.arg(host.as_str()), payload.as_bytes())));
+            samples.push(millis(|| {
+                usage::note("hook event", &format!("{name} of {host}"));
+                run_to_end(command.arg(host.as_str()), payload.as_bytes())
+            }));
         }
     }
     assert_eq!((captured(world) - before, world.hook_failures().as_str()), (sessions as i64, ""));
@@ -150,6 +153,8 @@ fn commands(report: &mut Report, world: &World, size: Size) {
     for (line, target) in [
         ("config list", Target::AsEmpty),
         ("config set time.hook true", Target::AsEmpty),
+        ("config get time.hook", Target::AsEmpty),
+        ("config unset time.hook", Target::AsEmpty),
         ("absorb claude old.jsonl --dry-run", Target::AsEmpty),
         ("off", Target::AsEmpty),
         ("on", Target::AsEmpty),

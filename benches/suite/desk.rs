@@ -34,6 +34,8 @@ pub fn run(report: &mut Report) {
         report.time(&format!("render_card, each type in turn, {size}"), Target::AsEmpty, 2 * cards.len(), |run| {
             server.call("render_card", cards[run % cards.len()].clone()).ok()
         });
+        backchannel_testkit::write(&world.home.join("desk/cards/own/card.json"), "{}");
+        backchannel_testkit::write(&world.home.join("desk/cards/own/card.html"), "<section>Made by hand</section>");
         questions(report, &world, size);
     }
 }
@@ -47,6 +49,8 @@ fn questions(report: &mut Report, world: &World, size: Size) {
         server.call("ask", json!({ "text": format!("Ship build {run}?"), "options": ["Yes", "No"] })).ok()
     });
     report.time(&format!("page: desk, {size}"), Target::Millis(50.0), 30, |_| console.get("/desk").ok());
+    let frame = attributes(&console.get("/desk").ok(), "src").into_iter().find(|it| it.starts_with("/open/")).unwrap();
+    report.time(&format!("page: a hand-made card, {size}"), Target::Millis(50.0), 30, |_| console.get(&frame).ok());
     let (mut answering, mut telling) = (Vec::new(), Vec::new());
     for wording in attributes(&console.get("/desk").ok(), "id").iter().filter_map(|id| id.strip_prefix("question-")) {
         answering.push(millis(|| console.post(&format!("/desk/questions/{wording}"), "text=Yes").ok()));

@@ -40,7 +40,9 @@ fn dwelling(report: &mut Report, size: &str, rows: i64) {
             server.call("dwell", arguments).ok()
         });
     }
-    report.time(&format!("backchannel dwelling, {size}"), Target::AsEmpty, 50, |_| world.cli(&["dwelling"]));
+    report.time(&format!("backchannel dwelling visit, {size}"), Target::AsEmpty, 50, |_| {
+        world.cli(&["dwelling", "visit"])
+    });
     report.time(&format!("backchannel dwelling sign, {size}"), Target::AsEmpty, 50, |_| {
         world.cli(&["dwelling", "sign", "hello"])
     });
@@ -71,6 +73,9 @@ fn claudio(report: &mut Report, size: &str, rows: i64) {
                 server.call(tool, arguments.clone()).ok()
             });
         }
+        report.time(&format!("backchannel audio audition, {size}"), Target::AsEmpty, 3, |_| {
+            world.cli(&["audio", "audition", "spark"])
+        });
     }
     world.configure("audio.hourly_budget", "0");
     report.time(&format!("strike refused, {size}"), Target::AsEmpty, 200, |_| {

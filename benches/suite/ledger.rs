@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
+use backchannel_ledger_server::word_index;
 use backchannel_schema::databases::LEDGER;
 use backchannel_schema::{Stamp, Store};
 use backchannel_testkit::{Host, World, run as run_to_end};
@@ -128,6 +129,7 @@ pub fn seed(world: &World, entries: i64) {
         SELECT ts_ms, session, prompt_id, id, 'hook', 'yes', 0 FROM entries WHERE id % 3 = 0";
     let filled = Store::new(&world.data, &LEDGER).write(|ledger| {
         ledger.execute(fill, (entries, Stamp::now(), world.project.to_str()))?;
+        word_index::catch_up(ledger)?;
         Ok(ledger.execute(turns, [])?)
     });
     filled.unwrap();

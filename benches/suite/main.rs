@@ -1,7 +1,7 @@
 //! Times the built programs as their users call them, beside `node -e 0` in the same run.
 //!
 //! `cargo bench --bench suite -- NAME…` runs only the groups named. A run of all of them, or one that names `coverage`,
-//! fails if a tool or a command has no case.
+//! fails if a tool, a command, a hook event or a page has no case.
 //! `BENCH_SCALE=100` divides the data and the repeats by 100, to try the cases without measuring anything.
 
 mod brane;

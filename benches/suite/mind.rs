@@ -9,14 +9,14 @@ const HOOK_RUNS: usize = 200;
 
 pub fn run(report: &mut Report) {
     let bare = World::new();
-    report.time("session-start hook, no folder", Target::None, HOOK_RUNS, |_| hook(&bare, "SessionStart"));
-    for (size, episodes, domains) in [("new", 0, 0), ("5,000 episodes, 50 full domains", 5000, 50)] {
+    report.time("session-start hook, no folder", Target::NodeOver(4.0), HOOK_RUNS, |_| hook(&bare, "SessionStart"));
+    for (size, episodes, domains) in [("empty", 0, 0), ("large", 5000, 50)] {
         let world = World::new();
         report.time(&format!("mind init, {size}"), Target::None, 1, |_| world.cli(&["mind", "init", "--yes"]));
         seed(&world, episodes, domains);
         assert_eq!(world.cli_json(&["mind", "doctor"])["episodes"], episodes);
         for (case, event) in [("session-start", "SessionStart"), ("session-end", "SessionEnd")] {
-            report.time(&format!("{case} hook, {size}"), Target::None, HOOK_RUNS, |_| hook(&world, event));
+            report.time(&format!("{case} hook, {size}"), Target::NodeOver(4.0), HOOK_RUNS, |_| hook(&world, event));
         }
         let mut mind = world.server("mind");
         let mut times: [Vec<f64>; 5] = Default::default();
@@ -40,14 +40,15 @@ pub fn run(report: &mut Report) {
         for (case, samples) in
             ["start_task", "note_task", "learn", "learn, a vote", "finish_task"].into_iter().zip(times)
         {
-            let target = if case == "start_task" { Target::Millis(50.0) } else { Target::None };
+            let target = if case == "start_task" { Target::Millis(50.0) } else { Target::AsEmpty };
             report.samples(&format!("{case}, {size}"), target, samples);
         }
         for (tool, arguments) in [("search_memory", json!({ "query": "retry cache" })), ("memory_health", json!({}))] {
             report.time(&format!("{tool}, {size}"), Target::None, 15, |_| mind.call(tool, arguments.clone()).ok());
         }
-        for command in ["doctor", "upgrade", "adapters"] {
-            report.time(&format!("mind {command}, {size}"), Target::None, 15, |_| world.cli(&["mind", command]));
+        for (command, target) in [("doctor", Target::None), ("upgrade", Target::AsEmpty), ("adapters", Target::AsEmpty)]
+        {
+            report.time(&format!("mind {command}, {size}"), target, 15, |_| world.cli(&["mind", command]));
         }
     }
 }

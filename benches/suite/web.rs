@@ -25,6 +25,11 @@ pub fn run(report: &mut Report) {
 
         let console = Console::start(&world);
         let plain = if size == Size::Large { brane::seeded(20) } else { nid.clone() };
+        console.say(&nid, "see this", &[("shot.png", &vec![7; 200_000])]).ok();
+        let opened_by = |page: &str| {
+            let mut addresses = ["href", "src"].into_iter().flat_map(|name| attributes(&console.get(page).ok(), name));
+            addresses.find(|address| address.starts_with("/open/")).expect(page)
+        };
         for (case, path) in [
             ("now", "/".to_owned()),
             ("narratives", "/narratives".into()),
@@ -33,20 +38,29 @@ pub fn run(report: &mut Report) {
             ("chat, math and a diagram in each event", format!("/n/{nid}")),
             ("a folder", format!("/n/{nid}/files")),
             ("a file of 5,000 lines", format!("/n/{nid}/files/src/long.rs?line=10-20")),
+            ("an image of the fold", opened_by(&format!("/n/{nid}/files/shot.png"))),
+            ("an attachment", opened_by(&format!("/n/{nid}"))),
             ("search, a rare word", "/search?q=w4321".into()),
             ("search, a common word", "/search?q=parser".into()),
             ("ledger", "/ledger".into()),
             ("ledger, filtered", "/ledger?channel=need&project=project-7".into()),
             ("ledger, a common word", "/ledger?words=parser".into()),
+            ("an entry", "/ledger/entry/1".into()),
             ("retractions", "/ledger/retractions".into()),
             ("history", "/ledger/history".into()),
             ("messages", "/messages".into()),
             ("notes", "/notes".into()),
             ("wikis", "/wiki".into()),
             ("a wiki page", "/wiki/app/plan.md".into()),
+            ("protocols", "/protocols".into()),
             ("a protocol", "/protocols/keeper".into()),
             ("dwelling", "/dwelling".into()),
             ("settings", "/settings".into()),
+            (
+                "a script",
+                attributes(&console.get("/").ok(), "src").into_iter().find(|it| it.starts_with("/assets/")).unwrap(),
+            ),
+            ("asking for changes", "/changes".into()),
         ] {
             report.time(&format!("page: {case}, {size}"), Target::Millis(50.0), 30, |_| console.get(&path).ok());
         }
@@ -66,6 +80,8 @@ fn furnish(world: &World) -> (Mcp, String) {
         "src/long.rs",
         "    let total = items.iter().map(|item| item.cost * 2).sum(); // \"doubled\"\n".repeat(5000),
     );
+    world.write("shot.png", vec![7; 200_000]);
+    world.server("ledger").call("express", json!({ "channel": "idea", "text": "cache the header" })).ok();
     world.write("wiki/plan.md", RICH.repeat(10));
     world.configure("dwelling.path", world.temp.to_str().unwrap());
     for key in ["dwelling.enabled", "mailbox.enabled"] {

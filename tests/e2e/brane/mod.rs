@@ -10,10 +10,9 @@ mod spawning;
 mod waiting;
 mod writing;
 
-use std::time::{Duration, Instant};
-
 use backchannel_brane_server::Nid;
 use backchannel_brane_server::bells::Bells;
+pub use backchannel_testkit::eventually;
 use backchannel_testkit::{Agent, Host, Mcp, World, binary, run};
 use serde_json::{Value, json};
 
@@ -71,14 +70,6 @@ fn signal(server: &mut Mcp, nid: &str, text: &str) -> Value {
 }
 
 #[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !holds() {
-        assert!(Instant::now() < deadline, "never: {what}");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
-
 fn is_watched(world: &World, nid: &str) -> bool {
     Bells::new(&world.data).is_watched(&Nid::parse(nid).unwrap())
 }

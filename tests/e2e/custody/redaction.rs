@@ -11,11 +11,6 @@ use crate::ledger::logged;
 const SECRET: &str = "hunter2zebra9quartz";
 const NOWHERE: [PathBuf; 0] = [];
 
-fn holding(world: &World, text: &str) -> Vec<PathBuf> {
-    let holds = |path: &PathBuf| fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
-    files_under(&world.home).into_iter().filter(holds).collect()
-}
-
 #[test]
 fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     let world = World::new();
@@ -45,7 +40,7 @@ fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     world.agent(Host::Claude, "s").prompt(&leak);
     let backup = world.data.folder("backups").unwrap().join("format-1-backchannel.sqlite3");
     world.database("backchannel.sqlite3").execute("VACUUM INTO ?", [backup.to_str()]).unwrap();
-    assert!(holding(&world, SECRET).len() >= 8);
+    assert!(world.files_holding(SECRET).len() >= 8);
 
     assert!(world.cli_error(&["redact", "--match", SECRET]).contains("--yes"));
     assert_eq!(logged(&world, &["text"])[1], leak);
@@ -59,7 +54,7 @@ fn a_secret_leaves_every_file_while_servers_run_and_all_else_stays() {
     assert!(!said.contains("still occur"), "{said}");
 
     // An index shares a word's start with the word before it, so its end is looked for too.
-    assert_eq!(holding(&world, &SECRET[7..]), NOWHERE);
+    assert_eq!(world.files_holding(&SECRET[7..]), NOWHERE);
     let cleaned = format!("the key is [redacted {}], they say", chrono::Utc::now().date_naive());
     assert_eq!(
         logged(&world, &["text", "status"]),
@@ -96,7 +91,7 @@ fn an_id_blanks_its_row_and_the_copies_of_what_it_said() {
     assert_eq!(logged(&world, &["text"]), [&tombstone, "short", &tombstone, &format!("I wrote: {tombstone}!")]);
     assert_eq!(world.cli_json(&["notes"])[0]["state"], "withdrawn");
     for text in [SECRET, "pin 4711", "why 4711", "see this", "a picture of it"] {
-        assert_eq!(holding(&world, text), NOWHERE, "{text}");
+        assert_eq!(world.files_holding(text), NOWHERE, "{text}");
     }
     assert!(world.cli_error(&["redact", "99", "--yes"]).contains("nothing of that id"));
     world.assert_sound();
@@ -116,8 +111,8 @@ fn what_was_pruned_leaves_the_free_pages_and_a_damaged_file_is_named() {
     let world = World::new();
     world.configure("format.version", SECRET);
     world.cli(&["config", "unset", "format.version"]);
-    assert_ne!(holding(&world, SECRET), NOWHERE);
+    assert_ne!(world.files_holding(SECRET), NOWHERE);
     write(&world.data.join("audio.sqlite3"), "rubbish ".repeat(999));
     assert!(world.cli_error(&["redact", "--match", SECRET, "--yes"]).contains("audio.sqlite3"));
-    assert_eq!(holding(&world, SECRET), NOWHERE);
+    assert_eq!(world.files_holding(SECRET), NOWHERE);
 }

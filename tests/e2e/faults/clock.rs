@@ -52,6 +52,9 @@ fn writes_after_the_step_are_kept_delivered_and_found() {
         exchange("zebra");
         writers.iter_mut().for_each(|writer| drop(writer.write(&receipts).ok()));
         write_everywhere(&world, &receipts);
+        let newest = "entries WHERE id = (SELECT max(id) FROM entries) AND id =";
+        let shown = &world.cli_json(&["log", "-n", "1"])[0]["id"];
+        assert_eq!(super::count(&world, "backchannel.sqlite3", &format!("{newest} {shown}")), 1);
         let stepped = "entries a, entries b WHERE a.id < b.id AND a.ts_ms > b.ts_ms + 300000";
         assert!(super::count(&world, "backchannel.sqlite3", stepped) > 0, "the clock must really have stepped");
         assert_eq!(receipts.assert_honoured(&world), 2 * (EVERYWHERE + writers.len()));

@@ -40,8 +40,9 @@ fn each_harm(path_in: impl Fn(&World) -> PathBuf, harms: &[Harm], need: &[&str],
         let assert_named = |text: String| assert!(text.contains(name) && text.contains(word), "{word}: {text}");
 
         assert!(SERVERS.iter().all(|name| world.server(name).greeting.is_object()));
-        // With no settings to read, there is no consent to a dwelling.
-        for mut writer in Writer::each(&world).into_iter().filter(|it| it.name != "dwelling" || name != LEDGER.file) {
+        // With no settings to read, there is no dwelling and no desk.
+        let is_on = |writer: &Writer| name != LEDGER.file || !["dwelling", "desk"].contains(&writer.name);
+        for mut writer in Writer::each(&world).into_iter().filter(is_on) {
             if need.contains(&writer.name) {
                 assert_named(writer.write(&receipts).refusal());
             } else {

@@ -105,7 +105,7 @@ fn a_read_only_home_refuses_writes_by_name_and_can_still_be_read() {
         assert_runs_into(&mut writer, &receipts, &world, "permission");
     }
     let_through(&world, "unkept");
-    assert!(world.cli(&["log"]).contains("mark"));
+    assert!(world.cli(&["log"]).contains("mark") && world.cli(&["log", "mark0x"]).contains("mark0x"));
     assert!(world.cli_error(&["config", "set", "time.hook", "false"]).contains("backchannel.sqlite3"));
     world.server("charts").call("render_glyph", json!({ "form": "stars", "score": 3 })).ok();
     let mut early = Writer::each(&world);

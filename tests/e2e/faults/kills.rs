@@ -14,7 +14,9 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::json;
 
-use super::{EVERYWHERE, KEEPERS, Receipts, Writer, all_on, count, spawn_cli, take_turn, turn_of, write_everywhere};
+use super::{
+    EVERYWHERE, KEEPERS, Receipts, Writer, all_on, count, questions, spawn_cli, take_turn, turn_of, write_everywhere,
+};
 use crate::moving_in::original;
 
 const PROCESSES: usize = 32;
@@ -142,7 +144,12 @@ impl Member<'_> {
                 let _ = hook.stdin.take().unwrap().write_all(turn_of(world, "cut")[number % 2].as_bytes());
                 self.kill_soon(hook, 50);
             }
-            _ => self.write_until_killed(Writer::start(world, KEEPERS[number % KEEPERS.len()])),
+            _ => {
+                // A desk takes 200 open questions, and each of its four writers may add ten more.
+                let has_room = |name: &&str| *name != "desk" || questions(world).len() < 150;
+                let name = Some(KEEPERS[number % KEEPERS.len()]).filter(has_room).unwrap_or("ledger");
+                self.write_until_killed(Writer::start(world, name))
+            }
         }
     }
 

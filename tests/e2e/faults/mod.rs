@@ -23,7 +23,7 @@ use backchannel_testkit::{Host, Mcp, Reply, World, files_under, run};
 use serde_json::json;
 
 /// Each server that keeps what an agent tells it.
-const KEEPERS: [&str; 5] = ["ledger", "messages", "brane", "dwelling", "mind"];
+const KEEPERS: [&str; 6] = ["ledger", "messages", "brane", "dwelling", "desk", "mind"];
 
 fn all_on(world: World) -> World {
     world.switch_all_on();
@@ -73,11 +73,18 @@ fn stored_texts(world: &World) -> HashMap<String, usize> {
     let pages = files_under(&world.project.join(".agent-mind")).into_iter();
     let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     all.extend(pages.map(|path| fs::read_to_string(path).unwrap()));
+    all.extend(questions(world));
     let mut counts = HashMap::new();
     for word in all.iter().flat_map(|text| text.split_whitespace()).filter(|word| word.starts_with("mark")) {
         *counts.entry(word.to_owned()).or_default() += 1;
     }
     counts
+}
+
+fn questions(world: &World) -> Vec<String> {
+    let Ok(file) = fs::read(world.home.join("desk/questions.json")) else { return Vec::new() };
+    let file: serde_json::Value = serde_json::from_slice(&file).unwrap();
+    file["questions"].as_array().unwrap().iter().map(|row| row["text"].as_str().unwrap().into()).collect()
 }
 
 /// A process of one of the [`KEEPERS`].
@@ -113,6 +120,7 @@ impl Writer {
             "messages" => ("post_message", json!({ "audience": "user", "text": text })),
             "brane" => ("narrate", json!({ "say": text })),
             "dwelling" => ("dwell", json!({ "op": "keep", "kind": "phrase", "title": text, "body": "moss" })),
+            "desk" => ("ask", json!({ "text": text })),
             _ => ("note_task", json!({ "kind": "progress", "text": text, "task": self.task })),
         };
         let id = self.server.begin(tool, arguments);

@@ -6,6 +6,7 @@ mod model;
 mod search;
 mod wiki;
 
+use backchannel_testkit::eventually;
 use backchannel_testkit::{Mcp, World};
 use serde_json::{Value, json};
 
@@ -49,11 +50,6 @@ fn holds(world: &World, file: &str, text: &str) -> bool {
 
 /// Waits for background work.
 #[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let pause = || std::thread::sleep(std::time::Duration::from_millis(50));
-    assert!((0..6000).any(|_| holds() || (pause(), false).1), "it never happened");
-}
-
 /// A made-up credential, put together here so that no scanner takes this file for a leak.
 fn token() -> String {
     format!("ghp_{}", "a1B2c3".repeat(6))

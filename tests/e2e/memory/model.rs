@@ -43,7 +43,7 @@ fn a_download_with_the_wrong_hash_is_thrown_away() {
     let (mut request, _) = hub.accept().unwrap();
     assert!(request.read(&mut [0; 4096]).unwrap() > 0);
     request.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}").unwrap();
-    eventually(|| note(server).contains("wrong SHA-256"));
+    eventually("the download is refused", || note(server).contains("wrong SHA-256"));
     let left = fs::read_dir(world.data.join("models/all-MiniLM-L6-v2")).unwrap().map(|file| file.unwrap().file_name());
     assert_eq!(left.collect::<Vec<_>>(), ["download.lock"]);
 }
@@ -89,7 +89,7 @@ fn real_model_changed_means_vectors_are_rebuilt() {
     use_model(&world);
     remember(&world, &["the invoice job double-charges customers"]);
     let server = &mut world.server("brane");
-    eventually(|| !found(server, json!({ "query": "billed twice" })).is_empty());
+    eventually("it is found by meaning", || !found(server, json!({ "query": "billed twice" })).is_empty());
 
     // The same weights, with every word of the vocabulary under the number of another.
     let mut tokenizer: Value = serde_json::from_slice(&fs::read(MODEL.join("tokenizer.json")).unwrap()).unwrap();
@@ -109,7 +109,7 @@ fn real_model_changed_means_vectors_are_rebuilt() {
     );
     note(server);
     assert_ne!(vector().as_ref(), Some(&before));
-    eventually(|| vector().is_some_and(|after| after != before));
+    eventually("it is embedded anew", || vector().is_some_and(|after| after != before));
     assert_eq!(count(&world, INDEX, "signs"), 1);
 }
 
@@ -133,7 +133,7 @@ fn real_model_embeds_at_low_priority_resumes_after_a_kill_and_then_rests() {
 
     let mut first = world.server("brane");
     assert!(note(&mut first).contains("Not embedded yet"));
-    eventually(|| count(&world, INDEX, "vectors") > 0);
+    eventually("embedding begins", || count(&world, INDEX, "vectors") > 0);
     assert!(is_embedding(first.pid));
     first.signal("KILL");
     first.wait();
@@ -142,10 +142,10 @@ fn real_model_embeds_at_low_priority_resumes_after_a_kill_and_then_rests() {
 
     let mut second = world.server("brane");
     assert!(note(&mut second).contains(&format!("only: {}.", 200 - kept)));
-    eventually(|| count(&world, INDEX, "vectors") > kept);
+    eventually("embedding goes on", || count(&world, INDEX, "vectors") > kept);
     world.cli(&["memory", "index"]);
     assert_eq!(count(&world, INDEX, "vectors"), 200);
-    eventually(|| !is_embedding(second.pid));
+    eventually("embedding ends", || !is_embedding(second.pid));
     let ticks = || threads(second.pid).iter().map(|stat| field(stat, 14) + field(stat, 15)).sum::<i64>();
     let before = ticks();
     std::thread::sleep(std::time::Duration::from_secs(1));

@@ -147,7 +147,7 @@ fn what_retention_prunes_leaves_the_index_with_nobody_asking() {
     world.configure("retention.days", "30");
     assert!(holds(&world, INDEX, "ylophonist"));
     let _server = world.server("brane");
-    eventually(|| !holds(&world, INDEX, "ylophonist"));
+    eventually("the word leaves the index", || !holds(&world, INDEX, "ylophonist"));
 }
 
 #[test]

@@ -54,6 +54,7 @@ impl Console {
     }
 
     pub fn get(&self, path: &str) -> Response {
+        backchannel_testkit::usage::note("page", path);
         self.send("GET", path, &[], b"")
     }
 

@@ -13,6 +13,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 pub use agent::{Agent, HookOutput};
 pub use backchannel_hosts::Host;
@@ -112,7 +113,7 @@ impl World {
 
     /// Runs the command line, which must succeed, and returns what it printed.
     pub fn cli(&self, arguments: &[&str]) -> String {
-        usage::note("command", arguments.first().unwrap_or(&""));
+        (1..=arguments.len().min(2)).for_each(|words| usage::note("command", &arguments[..words].join(" ")));
         let output = run(self.command("backchannel").args(arguments), b"");
         assert!(output.status.success(), "backchannel {arguments:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
@@ -161,10 +162,14 @@ impl World {
         rusqlite::Connection::open(self.data.join(file)).unwrap()
     }
 
-    /// The files of the data directory whose bytes include `text`.
+    /// The files under HOME, other than git's, whose bytes include `text`.
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let holds = |path: &PathBuf| fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
-        files_under(self.data.path()).into_iter().filter(holds).collect()
+        files_under(&self.home)
+            .into_iter()
+            .filter(|path| !path.iter().any(|part| part == ".git"))
+            .filter(holds)
+            .collect()
     }
 
     /// What the hook has logged as failed.
@@ -179,6 +184,16 @@ pub fn run(command: &mut Command, input: &[u8]) -> Output {
     // A program may exit without reading.
     let _ = child.stdin.take().unwrap().write_all(input);
     child.wait_with_output().unwrap()
+}
+
+/// Waits for something that another process is doing.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !holds() {
+        assert!(Instant::now() < deadline, "never: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// Writes a file, and the folders above it.

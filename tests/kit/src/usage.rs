@@ -1,4 +1,4 @@
-//! Which tools and commands a piece of work calls, so that the benchmark can tell what it has not timed.
+//! Which tools, commands, hook events and pages a piece of work calls, so that the benchmark can tell what it has not timed.
 
 use std::cell::RefCell;
 
@@ -6,7 +6,7 @@ thread_local! {
     static USED: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
 }
 
-pub(crate) fn note(kind: &str, name: &str) {
+pub fn note(kind: &str, name: &str) {
     USED.with_borrow_mut(|used| used.iter_mut().for_each(|used| used.push(format!("{kind} {name}"))));
 }
 
