@@ -1,5 +1,8 @@
 //! The real binaries, end to end. One test program, so that it links once.
 
+// The stand-in hosts are shells, and many tests make links.
+#![cfg(unix)]
+
 mod brane;
 mod charts;
 mod claudio;

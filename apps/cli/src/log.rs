@@ -1,5 +1,6 @@
 use anstyle::Style;
 use anyhow::Result;
+use backchannel_brane_server::{Brane, Nid, sessions};
 use backchannel_ledger_server::recall::{self, Entry, Filter};
 use backchannel_ledger_server::{forecasts, retractions};
 use backchannel_schema::Stamp;
@@ -21,7 +22,7 @@ pub struct Args {
     /// Only this channel: signature, need, idea, divergence, dissent…
     #[arg(long, short)]
     channel: Option<Channel>,
-    /// Only this session; the start of its id is enough
+    /// Only this session: the start of its id, or its narrative as `status` shows it
     #[arg(long, short)]
     session: Option<String>,
     /// Only the project of this name
@@ -53,7 +54,7 @@ pub struct Args {
 pub fn run(app: &mut App, args: Args) -> Result<()> {
     let filter = Filter {
         channel: args.channel,
-        session: args.session,
+        session: args.session.map(|name| session_named(app, name)),
         project: args.project,
         since: args.since.map(|text| Stamp::parse_since("--since", &text, app.now)).transpose()?,
         until: args.until.map(|text| Stamp::parse_until("--until", &text, app.now)).transpose()?,
@@ -107,6 +108,12 @@ pub fn run(app: &mut App, args: Args) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A narrative's id stands for its latest session, and any other name for itself.
+fn session_named(app: &App, name: String) -> String {
+    let latest = |nid| Brane::new(&app.home).store.peek(|db| Ok(sessions::latest(db, &nid)?)).ok()??;
+    Nid::parse(&name).and_then(latest).unwrap_or(name)
 }
 
 fn colour(channel: Channel) -> Style {

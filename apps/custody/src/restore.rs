@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
+use backchannel_dwelling_server::FILE as DWELLING_FILE;
 use backchannel_schema::config::{Key, edit};
 use backchannel_schema::databases::{LEDGER, SEARCH};
 use backchannel_schema::{BACKUPS, Home, Result, Stamp, Store, keys, refuse};
@@ -34,7 +35,7 @@ impl Restoration {
         let home = holdings.home.clone();
         let not_ours = |why: &dyn std::fmt::Display| at(path)(format!("not a whole Backchannel backup ({why})"));
         let mut zip = ZipArchive::new(File::open(path).map_err(at(path))?).map_err(|why| not_ours(&why))?;
-        let manifest = zip.by_name(MANIFEST).map_err(|why| not_ours(&why))?;
+        let manifest = zip.by_name(MANIFEST).map_err(|why| not_ours(&format!("{MANIFEST}, at its top: {why}")))?;
         let manifest: Manifest = serde_json::from_reader(manifest).map_err(|why| not_ours(&why))?;
         if manifest.format > FORMAT {
             refuse!("{} was made by Backchannel {}; upgrade first", path.display(), manifest.version);
@@ -62,7 +63,7 @@ impl Restoration {
             let (target, is_database) = match ["data", "dwelling", "desk"].map(|section| name.strip_prefix(section)) {
                 [Ok(rest), ..] if database.is_some() => (home.join(rest), true),
                 [Ok(rest), ..] if FOLDERS.iter().any(|folder| rest.starts_with(folder)) => (home.join(rest), false),
-                [_, Ok(rest), _] => (dwelling.join(rest), true),
+                [_, Ok(rest), _] if rest == Path::new(DWELLING_FILE) => (dwelling.join(rest), true),
                 [.., Ok(rest)] => (desk.join(rest), false),
                 _ => continue,
             };
@@ -70,7 +71,9 @@ impl Restoration {
             let copied = File::create(&unpacked).and_then(|mut file| std::io::copy(&mut member, &mut file));
             copied.map_err(|why| at(path)(format!("{} could not be unpacked: {why}", name.display())))?;
             if is_database {
-                check(&unpacked, database.map(|database| database.migrations.len())).map_err(|why| not_ours(&why))?;
+                check(&unpacked, database.map(|database| database.migrations.len())).map_err(|why| {
+                    not_ours(&why.to_string().replace(&*unpacked.to_string_lossy(), &name.to_string_lossy()))
+                })?;
             }
             items.push(Item { name, unpacked, target, is_database });
         }

@@ -59,10 +59,10 @@ impl Protocol {
 
 /// The `description` of its front matter, or else its first line of prose.
 fn describe(text: &str) -> String {
-    let (front, body) = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).unwrap_or(("", text));
-    let declared = front.lines().find_map(|line| line.strip_prefix("description:"));
+    let (fields, body) = backchannel_text::front_matter::split(text);
+    let declared = fields.iter().find(|(key, _)| key == "description").map(|(_, value)| value.as_str());
     let prose = || body.lines().find(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));
-    let line = declared.map(|line| line.trim().trim_matches(['"', '\''])).or_else(prose);
+    let line = declared.or_else(prose);
     clip(&one_line(line.unwrap_or_default()), 160).into_owned()
 }
 

@@ -58,7 +58,8 @@ impl Row {
         let text = clip(plain(fields["text"].as_str()?).trim(), LONGEST_QUESTION).into_owned();
         let options = fields["options"].as_array().into_iter().flatten().map(|option| word(option, LONGEST_OPTION));
         let options: Vec<_> = options.filter(|option| !option.is_empty()).take(40).collect();
-        let (id, is_task, is_stuck) = (word(&fields["id"], 60), fields["kind"] == "task", is_set(&fields["stuck"]));
+        let (id, kind) = (word(&fields["id"], 60), word(&fields["kind"], 20).to_lowercase());
+        let (is_task, is_stuck) = (kind == "task", kind == "stuck" || is_on(&fields["stuck"]));
         let asked = time(&fields["asked"]);
         let wording = fingerprint(&json!([id, text, options, is_task, is_stuck, asked]).to_string());
         (!text.is_empty()).then_some(Self {
@@ -86,6 +87,11 @@ fn word(value: &Value, limit: usize) -> String {
 
 fn is_set(value: &Value) -> bool {
     !value.is_null() && value != false && value != ""
+}
+
+/// Of a switch, which may also hold the time at which it was set.
+fn is_on(value: &Value) -> bool {
+    is_set(value) && !["0", "false", "no"].contains(&&*word(value, 20).to_lowercase())
 }
 
 fn time(value: &Value) -> Option<Stamp> {
@@ -118,11 +124,11 @@ impl File {
             row.asker = answers::asker(db, &row.wording)?;
             row.state = match answers::to_wording(db, &row.wording)? {
                 Some(answer) => State::Answered(answer),
-                None if is_set(&fields["dismissed"]) => State::Marked("withdrawn".into()),
+                None if is_on(&fields["dismissed"]) => State::Marked("withdrawn".into()),
                 // Its asker is waiting for the person, whatever has been written beside it.
                 None if row.asker.is_some() => State::Open,
                 None if is_set(&fields["answer"]) => State::Marked(word(&fields["answer"], 300)),
-                None if is_set(&fields["queued"]) => State::Marked(format!("queued: {}", word(&fields["queued"], 20))),
+                None if is_on(&fields["queued"]) => State::Marked(format!("queued: {}", word(&fields["queued"], 20))),
                 None => State::Open,
             };
             rows.push(row);

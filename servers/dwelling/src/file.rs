@@ -14,7 +14,7 @@ use tempfile::TempPath;
 
 use crate::format::{self, Found};
 
-const FILE: &str = "dwelling.sqlite3";
+pub const FILE: &str = "dwelling.sqlite3";
 
 #[derive(Clone, Debug)]
 pub struct Dwelling {

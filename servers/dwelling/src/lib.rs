@@ -13,7 +13,7 @@ pub mod rooms;
 mod tools;
 
 use backchannel_serve::Server;
-pub use file::{Dwelling, check};
+pub use file::{Dwelling, FILE, check};
 pub use format::Found;
 
 pub fn server() -> Server {

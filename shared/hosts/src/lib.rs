@@ -13,6 +13,7 @@ mod process;
 mod project;
 pub mod pulse;
 pub mod registration;
+mod surrogates;
 pub mod transcript;
 
 pub use caller::{Caller, Client, Evidence, NO_SESSION};

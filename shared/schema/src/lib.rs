@@ -14,6 +14,7 @@ mod home;
 pub mod retention;
 pub mod series;
 pub mod sessions;
+pub mod snapshot;
 pub mod standing;
 mod store;
 pub mod time;

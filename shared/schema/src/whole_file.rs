@@ -32,6 +32,7 @@ impl<'a> WholeFile<'a> {
     }
 
     pub fn fill<T>(self, fill: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
+        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut builder = tempfile::Builder::new();
         if !self.is_private {
             #[cfg(unix)]

@@ -3,6 +3,8 @@
 //! Everywhere in Backchannel a *length* counts graphemes and a *width* counts terminal columns. Text that came from an
 //! agent or a file goes through [`plain`] or [`one_line`] before it is shown, so that it cannot steer a terminal.
 
+pub mod front_matter;
+
 use std::borrow::Cow;
 
 use unicode_segmentation::UnicodeSegmentation;

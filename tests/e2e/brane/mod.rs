@@ -69,7 +69,6 @@ fn signal(server: &mut Mcp, nid: &str, text: &str) -> Value {
     server.call("narrate", json!({ "say": text, "nid": nid })).json()
 }
 
-#[track_caller]
 fn is_watched(world: &World, nid: &str) -> bool {
     Bells::new(&world.data).is_watched(&Nid::parse(nid).unwrap())
 }

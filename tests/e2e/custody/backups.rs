@@ -126,3 +126,17 @@ fn a_damaged_ledger_is_restored_and_a_damaged_backup_changes_nothing() {
     assert_eq!(logged(&world, &["text"]), ["old"]);
     assert_eq!(world.files_holding("rubbish").len(), 1);
 }
+
+#[test]
+fn a_stray_file_that_a_file_manager_added_to_a_backup_is_passed_over() {
+    let world = World::new();
+    world.server("ledger").call("express", idea("old")).ok();
+    let file = back_up(&world);
+    let mut zip = zip::ZipWriter::new_append(fs::File::options().read(true).write(true).open(&file).unwrap()).unwrap();
+    zip.start_file("dwelling/.DS_Store", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut zip, b"not a database").unwrap();
+    zip.finish().unwrap();
+    let other = World::new();
+    other.cli(&["restore", &file]);
+    assert_eq!(logged(&other, &["text"]), ["old"]);
+}

@@ -93,3 +93,16 @@ fn no_link_leads_a_read_or_a_deletion_out_of_a_card() {
     act(&console, "a", "forget");
     assert!(outside.join("card.json").exists());
 }
+
+#[test]
+fn a_switch_written_by_hand_means_what_it_says() {
+    let (world, desk) = with_desk();
+    let questions = json!({ "questions": [
+        { "id": "a", "text": "Tea?", "stuck": "false", "dismissed": 0 },
+        { "id": "b", "text": "No key", "kind": "Stuck" },
+    ] });
+    write(&desk.join("questions.json"), questions.to_string());
+    let page = Console::start(&world).get("/desk").ok();
+    assert!(page.find("No key").unwrap() < page.find("Tea?").unwrap());
+    assert!(world.server("desk").call("ask", json!({ "id": "a" })).ok().starts_with("a is open"));
+}

@@ -116,7 +116,7 @@ fn doctor_tells_what_is_on_under_the_persons_settings_and_that_no_host_is_regist
 #[test]
 fn a_mistyped_key_is_pointed_out_when_set_and_by_doctor() {
     let world = World::new();
-    for slip in ["privacy.store-cwd", "Privacy.Store_Cwd", "store_cwd"] {
+    for slip in ["privacy.store-cwd", "Privacy.StoreCwd", "store_cwd"] {
         assert!(world.cli_error(&["config", "get", slip]).contains("Did you mean privacy.store_cwd?"));
         assert!(world.cli(&["config", "set", slip, "false"]).contains("Did you mean privacy.store_cwd?"));
         assert!(doctor(&world).1.contains(&format!("{slip} does nothing")));

@@ -62,3 +62,25 @@ fn an_anchor_tells_nothing_of_a_file_outside_the_project() {
     let ages = logged(&world, &["anchor_status"]);
     assert!(!ages.is_empty() && ages.iter().all(|age| age == "orphaned"), "{ages:?}");
 }
+
+#[test]
+fn an_anchor_that_points_at_nothing_is_recorded_and_the_agent_is_told_why() {
+    let world = World::new();
+    world.write("a.rs", "one\ntwo\ntwo\n");
+    world.write("latin.txt", b"caf\xe9");
+    let mut ledger = world.server("ledger");
+    for (target, span, quote, why) in [
+        ("a.rs", None, Some("one"), None),
+        ("b.rs", None, None, Some("b.rs is missing, unreadable or over 16 MB")),
+        ("a.rs", Some("L99"), None, Some("a.rs has 3 lines")),
+        ("a.rs", None, Some("three"), Some("a.rs does not have that quote")),
+        ("a.rs", Some("L1"), Some("two"), Some("a.rs has that quote more than once, and not on those lines")),
+        ("latin.txt", None, Some("café"), Some("latin.txt is not UTF-8")),
+    ] {
+        let note = json!({ "channel": "idea", "text": "x", "anchorKind": "file", "anchorTarget": target, "anchorSpan": span, "anchorQuote": quote });
+        for (tool, arguments) in [("express", note.clone()), ("annotate", json!({ "notes": [note] }))] {
+            let reply = ledger.call(tool, arguments).ok();
+            assert_eq!(reply.lines().find_map(|line| line.strip_prefix("orphaned already: ")), why);
+        }
+    }
+}

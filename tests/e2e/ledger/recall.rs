@@ -137,3 +137,14 @@ fn entries_from_before_the_clock_was_set_back_stay_where_they_were_written_and_i
     }
     assert_eq!(texts(&world.cli_json(&["log", "-n", "2"])), ["new", "new"]);
 }
+
+#[test]
+fn the_log_takes_a_session_by_its_narrative() {
+    let world = World::new();
+    let mut agent = world.agent(Host::Claude, "s");
+    agent.prompt("go");
+    agent.call("ledger", "express", json!({ "channel": "idea", "text": "mine" })).ok();
+    world.server("ledger").call("express", json!({ "channel": "idea", "text": "another's", "session": "t" })).ok();
+    let listed = world.cli_json(&["list", "--all"]);
+    assert_eq!(texts(&world.cli_json(&["log", "--session", listed[0]["nid"].as_str().unwrap()])), ["mine"]);
+}

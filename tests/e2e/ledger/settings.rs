@@ -68,3 +68,12 @@ fn retention_removes_old_entries_when_a_server_starts_and_only_if_asked() {
     assert_eq!(world.server("ledger").call("recall", json!({ "words": "ancient" })).json()["recent"], json!([]));
     assert_eq!(logged(&world, &["text"]), ["new"]);
 }
+
+#[test]
+fn a_key_in_another_letter_case_is_the_same_key() {
+    let world = World::new();
+    world.configure("Privacy.Store_CWD", "false");
+    assert_eq!(world.cli(&["config", "get", "privacy.store_cwd"]).trim(), "false");
+    world.cli(&["config", "unset", "PRIVACY.store_cwd"]);
+    assert_eq!(world.cli(&["config", "get", "privacy.store_cwd"]).trim(), "true");
+}

@@ -217,3 +217,22 @@ fn the_privacy_keys_and_retention_bind_it() {
     world.configure("retention.days", "30");
     assert_eq!(absorb_into(&world, "self", &[conversation("Old", LONG_AGO, &["a", "b"])])["withheld"], 2);
 }
+
+#[test]
+fn transcripts_of_older_hosts_and_half_an_emoji_are_read() {
+    let world = World::new();
+    let event = |kind, text| json!({ "timestamp": LONG_AGO, "type": "event_msg", "payload": { "type": kind, "message": text } });
+    let head = json!({ "type": "session_meta", "payload": { "id": "old" } });
+    let rollout = lines(&[head, event("user_message", "Which?"), event("agent_message", "This HALF")]);
+    write(&world.home.join(".codex/sessions/rollout-old.jsonl"), rollout.replace("HALF", "\\ud83d"));
+    let message = |kind, text| json!({ "id": text, "timestamp": LONG_AGO, "type": kind, "content": text });
+    let chat = json!({ "sessionId": "older", "messages": [message("user", "Why?"), message("gemini", "Because.")] });
+    write(&world.home.join(".gemini/tmp/1f/chats/session-1.json"), format!("{chat:#}"));
+    for host in ["codex", "gemini"] {
+        assert_eq!(world.cli_json(&["absorb", host])["damaged"], 0);
+    }
+    assert_eq!(
+        stored(&world),
+        ["1 human_signal Which?", "2 narration This \u{fffd}", "1 human_signal Why?", "2 narration Because."]
+    );
+}

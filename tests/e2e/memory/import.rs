@@ -87,3 +87,12 @@ fn a_folder_without_brane_s_database_is_named() {
     world.write("brane.db", "rubbish ".repeat(999));
     assert!(world.cli_error(&["import", "brane", "."]).contains("not brane's database"));
 }
+
+#[test]
+fn a_file_that_is_named_is_the_one_that_is_read() {
+    let world = World::new();
+    let (old, copy) = (original(&world), world.home.join(".brane/last-week.db"));
+    old.execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
+    old.execute_batch("DELETE FROM events").unwrap();
+    assert_eq!(world.cli_json(&["import", "brane", copy.to_str().unwrap()])["events"], 2);
+}

@@ -6,8 +6,7 @@ mod model;
 mod search;
 mod wiki;
 
-use backchannel_testkit::eventually;
-use backchannel_testkit::{Mcp, World};
+use backchannel_testkit::{Mcp, World, eventually};
 use serde_json::{Value, json};
 
 const BRANE: &str = "brane.sqlite3";
@@ -48,8 +47,6 @@ fn holds(world: &World, file: &str, text: &str) -> bool {
     ["", "-wal"].map(read).iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
 }
 
-/// Waits for background work.
-#[track_caller]
 /// A made-up credential, put together here so that no scanner takes this file for a leak.
 fn token() -> String {
     format!("ghp_{}", "a1B2c3".repeat(6))

@@ -200,3 +200,12 @@ fn the_four_tools_cost_little_context() {
     assert_eq!(ours.len(), 4);
     assert!(json!(ours).to_string().len() <= 2000, "{}: {}", json!(ours).to_string().len(), json!(ours));
 }
+
+#[test]
+fn a_claim_that_was_taken_back_is_found_by_its_own_words() {
+    let world = World::new();
+    let retraction = json!({ "channel": "divergence", "text": "it is a zebra", "verbatim": "the okapi is a horse" });
+    world.server("ledger").call("express", retraction).ok();
+    let entries = column(&search(&mut world.server("brane"), "okapi")["ledger"], "content");
+    assert_eq!(entries, ["it is a zebra (retracts: the okapi is a horse)"]);
+}

@@ -10,12 +10,17 @@ fn pages_are_listed_with_their_source() {
     world.write("wiki/deploys.md", PAGE);
     world.write("wiki/shared/terms.md", "Our words.");
     world.write("wiki/deep/er.md", "Too deep.");
+    world.write("wiki/images/logo.png", "");
+    world.write("wiki/other.markdown", "Another ending.");
     world.write("wiki/latin.md", b"caf\xe9");
     let server = &mut world.server("brane");
     let own = server.call("list_wiki", json!({ "source": "app" })).json();
     assert_eq!(column(&own["pages"], "slug"), ["deploys.md", "shared/terms.md"]);
     assert_eq!(column(&own["pages"], "description"), ["How we ship.", "Our words."]);
-    assert_eq!(column(&own["ignored"], "reason"), ["not UTF-8 text; save it as UTF-8"]);
+    assert_eq!(
+        column(&own["ignored"], "reason"),
+        ["only wiki/ and wiki/shared/ hold pages", "not UTF-8 text; save it as UTF-8", "a page's name ends in .md"]
+    );
     assert!(server.call("search_wiki", json!({ "query": "cafe" })).ok().contains("Files left out"));
     let all = server.call("list_wiki", json!({ "filter": "MEMORY.md" })).json();
     assert_eq!(

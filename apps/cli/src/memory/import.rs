@@ -11,7 +11,7 @@ use crate::App;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder that holds brane.db [default: ~/.brane]
+    /// The folder that holds brane.db, or a copy of that file [default: ~/.brane]
     dir: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]

@@ -1,6 +1,6 @@
 //! `backchannel import self-expression`
 //!
-//! A [`Source`] reads a `snapshot` of one of the original's databases. `entries`, `mail`, `settings` and `strikes`
+//! A [`Source`] reads a snapshot of one of the original's databases. `entries`, `mail`, `settings` and `strikes`
 //! translate its rows, and `intake` adds each of them once. Each of our databases is written in one transaction.
 
 mod entries;
@@ -8,7 +8,6 @@ mod intake;
 mod mail;
 mod places;
 mod settings;
-mod snapshot;
 mod source;
 mod strikes;
 

@@ -5,13 +5,11 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use backchannel_schema::{Config, Error, Home, Result, Stamp};
+use backchannel_schema::{Config, Error, Home, Result, Stamp, snapshot};
 use backchannel_text::{clip, one_line};
 use chrono::NaiveTime;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
-
-use super::snapshot;
 
 pub struct Source {
     path: PathBuf,

@@ -151,7 +151,7 @@ fn read(
             let is_masked = masked.map(|masked| turn.text = masked).is_some();
             // The time comes first, so that the keys of a conversation lie together in their index.
             let key = format!("{:x}-{}", turn.at.0, fingerprint(&format!("{} {}", turn.id, turn.text)));
-            turn.at = if turn.at.0 > 0 { turn.at } else { now };
+            turn.at = if turn.at.0 > 0 { turn.at.min(now) } else { now };
             let is_allowed = utterance(turn).is_allowed(config) && turn.at >= oldest;
             withheld += u64::from(!is_allowed);
             bytes += turn.text.len() + TURN_BYTES;

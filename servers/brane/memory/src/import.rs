@@ -8,7 +8,7 @@ use backchannel_brane_server::events::{self, NewEvent};
 use backchannel_brane_server::narratives::{self, NewNarrative};
 use backchannel_brane_server::{Brane, Millis, Nid, branes, payloads, sessions};
 use backchannel_hosts::Project;
-use backchannel_schema::{Config, Error, Home, Result, Stamp};
+use backchannel_schema::{Config, Error, Home, Result, Stamp, snapshot};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, Row, Transaction, params};
 use serde::Serialize;
@@ -46,8 +46,8 @@ pub fn import(
     now: Stamp,
     mut progress: impl FnMut(u64, u64),
 ) -> Result<Imported> {
-    let folder = if folder.is_file() { folder.parent().unwrap_or(folder) } else { folder };
-    let original = folder.join(FILE);
+    let original = if folder.is_file() { folder.to_owned() } else { folder.join(FILE) };
+    let folder = original.parent().unwrap_or(folder);
     let unusable = |error: rusqlite::Error| Error::file(&original, format!("not brane's database ({error})"));
     let (_scratch, copy) = copy_database(home, &original)?;
     let old = Connection::open(copy).map_err(unusable)?;
@@ -66,16 +66,8 @@ fn copy_database(home: &Home, original: &Path) -> Result<(tempfile::TempDir, Pat
     original.metadata().map_err(|error| Error::file(original, error))?;
     home.create()?;
     let scratch = tempfile::tempdir_in(home.path()).map_err(|error| Error::file(home.path(), error))?;
-    for name in [FILE.to_owned(), format!("{FILE}-wal")] {
-        let from = original.with_file_name(&name);
-        if from.exists() {
-            // `fs::copy` would carry over a read-only mode.
-            let copy =
-                |mut from: fs::File| std::io::copy(&mut from, &mut fs::File::create(scratch.path().join(&name))?);
-            fs::File::open(&from).and_then(copy).map_err(|error| Error::file(&from, error))?;
-        }
-    }
     let copy = scratch.path().join(FILE);
+    snapshot::take(original, &copy).map_err(|error| Error::file(original, error))?;
     Ok((scratch, copy))
 }
 

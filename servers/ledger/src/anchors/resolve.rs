@@ -101,6 +101,21 @@ pub(super) fn is_in_ledger(ledger: &Connection, anchor: &Anchor) -> Result<bool>
     })
 }
 
+/// Why a new anchor points at nothing, if it does.
+pub fn flaw(project: &Project, anchor: &Anchor) -> Option<String> {
+    let why = match Lines::read(project, Some(&anchor.target).filter(|_| anchor.kind == AnchorKind::File)?) {
+        None => "is missing, unreadable or over 16 MB".into(),
+        Some(lines) if lines.locate(anchor).0 != Age::Orphaned => return None,
+        Some(lines) if lines.text.contains(['\0', char::REPLACEMENT_CHARACTER]) => "is not UTF-8".into(),
+        Some(lines) => match &anchor.quote {
+            None => format!("has {} lines", lines.starts.len()),
+            Some(quote) if lines.text.contains(quote) => "has that quote more than once, and not on those lines".into(),
+            Some(_) => "does not have that quote".into(),
+        },
+    };
+    Some(format!("{} {why}", backchannel_text::one_line(&anchor.target)))
+}
+
 /// The fingerprint of lines that are pinned with no quote, so that they too can be followed.
 pub(super) fn hash_unquoted_lines(project: &Project, anchor: &Anchor) -> Option<i64> {
     let (Some(Span::Lines(first, last)), None) = (anchor.span, &anchor.quote) else { return None };

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::anchors::block;
-use crate::draft::Draft;
+use crate::anchors::{block, resolve};
+use crate::draft::{Checked, Draft};
 use crate::entries::{self, Recorded};
 use crate::words::{AnchorKind, Confidence, Door};
 
@@ -43,7 +43,12 @@ fn express(call: &Call, draft: Draft) -> Result<String> {
         let Recorded { id, uuid } = entries::append(ledger, &config, &caller, &entry, Door::Tool, call.now)?;
         let link =
             link.zip(entry.target_channel).map(|((kind, target), channel)| format!(", {kind} #{target} ({channel})"));
-        Ok(format!("recorded #{id} {uuid}{}{}", link.unwrap_or_default(), session_advice(&caller)))
+        Ok(format!(
+            "recorded #{id} {uuid}{}{}{}",
+            link.unwrap_or_default(),
+            session_advice(&caller),
+            orphaned(&caller, &entry)
+        ))
     })
 }
 
@@ -96,8 +101,14 @@ fn annotate(call: &Call, args: AnnotateArgs) -> Result<String> {
         for note in &notes {
             ids.push(format!("#{}", entries::append(ledger, &config, &caller, note, Door::Tool, call.now)?.id));
         }
-        Ok(format!("recorded {}{}\n\n{}", ids.join(", "), session_advice(&caller), block::draw(&notes)))
+        let orphans: String = notes.iter().map(|note| orphaned(&caller, note)).collect();
+        Ok(format!("recorded {}{}{orphans}\n\n{}", ids.join(", "), session_advice(&caller), block::draw(&notes)))
     })
+}
+
+fn orphaned(caller: &Caller, entry: &Checked) -> String {
+    let flaw = entry.anchor.as_ref().and_then(|anchor| resolve::flaw(&caller.project, anchor));
+    flaw.map(|flaw| format!("\norphaned already: {flaw}")).unwrap_or_default()
 }
 
 fn session_advice(caller: &Caller) -> String {

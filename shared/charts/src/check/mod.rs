@@ -44,7 +44,7 @@ pub fn block(text: &str) -> Result<Report> {
     })
 }
 
-/// A line `- <marker> <text>`.
+/// A line `- <marker> <text>`. With another of markdown's bullets, it takes a known marker to make it one.
 struct Item<'a> {
     indent: &'a str,
     marker: Marker,
@@ -53,8 +53,9 @@ struct Item<'a> {
 impl<'a> Item<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
-        let first = rest.strip_prefix("- ")?.trim_start().graphemes(true).next()?;
-        Some(Self { indent, marker: Marker::new(&plain(first)) })
+        let text = rest.strip_prefix(['-', '*', '+'])?.strip_prefix(char::is_whitespace)?;
+        let marker = Marker::new(&plain(text.trim_start().graphemes(true).next()?));
+        (rest.starts_with('-') || marker.is_known()).then_some(Self { indent, marker })
     }
 }
 

@@ -123,3 +123,12 @@ fn a_reply_is_not_faulted_for_what_may_be_right() {
         assert!(wrong_checklists(&[&reply]).is_empty(), "{reply}");
     }
 }
+
+#[test]
+fn an_item_counts_whatever_its_bullet() {
+    for bullet in ["-\u{a0}", "-\t", "* ", "+ "] {
+        let list = RIGHT.replace("- ⏳", &format!("* a remark\n  {bullet}⏳"));
+        passes(&list);
+        assert!(wrong_checklists(&[list]).is_empty());
+    }
+}

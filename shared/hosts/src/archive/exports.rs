@@ -8,6 +8,7 @@ use backchannel_schema::{Error, Result};
 use zip::ZipArchive;
 
 use super::{Conversation, Item, Visit, file_name};
+use crate::surrogates::mended;
 use crate::transcript::RECORD_LIMIT;
 
 /// Reads one conversation, and adds the names of the messages in it that it can't read.
@@ -71,7 +72,7 @@ fn read_array(name: &str, input: impl Read, parse: Parse, visit: Visit) -> Resul
             }
             Ok(true) => {
                 let mut damaged = Vec::new();
-                match parse(&elements.current, &mut damaged) {
+                match parse(&mended(&elements.current), &mut damaged) {
                     Ok(conversation) => visit(Item::Conversation(conversation))?,
                     Err(error) => visit(Item::Damaged(format!("{}: {error}", place())))?,
                 }

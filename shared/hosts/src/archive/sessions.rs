@@ -30,7 +30,13 @@ pub fn usual_folder(host: Host) -> PathBuf {
 
 pub fn is_transcript(path: &Path) -> bool {
     let name = file_name(path);
-    name.ends_with(".jsonl") && !name.starts_with("agent-") && !name.starts_with('.')
+    (name.ends_with(".jsonl") && !name.starts_with("agent-") && !name.starts_with('.')) || is_one_record(path)
+}
+
+/// A chat as Gemini CLI 0.17 kept it: what is now a transcript's header, with all the messages in it.
+fn is_one_record(path: &Path) -> bool {
+    let name = file_name(path);
+    name.starts_with("session-") && name.ends_with(".json")
 }
 
 pub fn read(host: Host, path: &Path, visit: Visit) -> Result<()> {
@@ -39,11 +45,14 @@ pub fn read(host: Host, path: &Path, visit: Visit) -> Result<()> {
         Err(error) => return visit(Item::Damaged(format!("{}: {error}", path.display()))),
     };
     let mut session = Session::new(host, path);
-    let (mut reader, mut reported) = (Reader::new(host, BufReader::with_capacity(256 << 10, file)), 0);
+    let open = if is_one_record(path) { Reader::of_one_record } else { Reader::new };
+    let (mut reader, mut reported) = (open(host, BufReader::with_capacity(256 << 10, file)), 0);
     while let Some(record) = reader.next() {
         match record {
             Ok(Record::Subagent) => return visit(Item::Read(crate::transcript::end_of(path))),
-            Ok(Record::Damaged { line }) => visit(Item::Damaged(format!("{}, line {line}", path.display())))?,
+            Ok(Record::Damaged { line, why }) => {
+                visit(Item::Damaged(format!("{}, line {line}: {why}", path.display())))?
+            }
             Ok(record) => session.take(record),
             Err(error) => {
                 visit(Item::Damaged(format!("{}: {error}", path.display())))?;

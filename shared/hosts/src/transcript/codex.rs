@@ -30,6 +30,7 @@ struct Payload {
     turn_trigger: Option<String>,
     turn_attribution: Option<Attribution>,
     item: Item,
+    message: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +57,13 @@ pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<
     let role = match (payload.kind.as_str(), payload.item.kind.as_str()) {
         ("item_completed", "UserMessage") => Role::User,
         ("item_completed", "AgentMessage") => Role::Assistant,
+        // As Codex 0.63 wrote them.
+        (kind @ ("user_message" | "agent_message"), _) => {
+            let role = if kind == "user_message" { Role::User } else { Role::Assistant };
+            let content = Content(payload.message.as_str().map(Into::into).into_iter().collect());
+            records.extend(content.into_record(String::new(), role, timestamp.as_deref()));
+            return Ok(());
+        }
         ("task_started", _) => {
             let origin =
                 match payload.turn_attribution.and_then(|by| by.turn_trigger).or(payload.turn_trigger).as_deref() {

@@ -17,6 +17,7 @@ use serde::Deserialize;
 
 use crate::Host;
 use crate::origin::Origin;
+use crate::surrogates::mended;
 
 /// The most of one turn that the hook reads.
 const TURN_LIMIT: u64 = 64 << 20;
@@ -49,6 +50,7 @@ pub enum Record {
     /// A line that could not be read, counted from where reading began.
     Damaged {
         line: usize,
+        why: String,
     },
 }
 
@@ -71,6 +73,8 @@ pub struct Reader<R> {
     host: Host,
     input: R,
     wanted: fn(Host, &[u8]) -> bool,
+    /// The byte that ends a record.
+    separator: u8,
     line: Vec<u8>,
     lines_read: usize,
     bytes_read: u64,
@@ -84,12 +88,18 @@ impl<R: BufRead> Reader<R> {
             host,
             input,
             wanted: |_, _| true,
+            separator: b'\n',
             line: Vec::new(),
             lines_read: 0,
             bytes_read: 0,
             ready: VecDeque::new(),
             in_copies: false,
         }
+    }
+
+    /// For a file that is one record, over any number of lines.
+    pub fn of_one_record(host: Host, input: R) -> Self {
+        Self { separator: 0, ..Self::new(host, input) }
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -99,9 +109,9 @@ impl<R: BufRead> Reader<R> {
     /// Returns the line's length. Of one past [`RECORD_LIMIT`] only the start is kept, which then reads as damaged.
     fn read_line(&mut self) -> io::Result<usize> {
         self.line.clear();
-        let kept = self.input.by_ref().take(RECORD_LIMIT as u64).read_until(b'\n', &mut self.line)?;
-        let is_cut = kept == RECORD_LIMIT && !self.line.ends_with(b"\n");
-        Ok(kept + if is_cut { self.input.skip_until(b'\n')? } else { 0 })
+        let kept = self.input.by_ref().take(RECORD_LIMIT as u64).read_until(self.separator, &mut self.line)?;
+        let is_cut = kept == RECORD_LIMIT && !self.line.ends_with(&[self.separator]);
+        Ok(kept + if is_cut { self.input.skip_until(self.separator)? } else { 0 })
     }
 }
 
@@ -118,14 +128,18 @@ impl<R: BufRead> Iterator for Reader<R> {
                 Err(error) => return Some(Err(error)),
             }
             let line = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii();
+            if line.is_empty() || !(self.wanted)(self.host, line) {
+                continue;
+            }
+            let line = &*mended(line);
             let parsed = match self.host {
-                _ if line.is_empty() || !(self.wanted)(self.host, line) => Ok(()),
                 Host::Claude => claude::parse(line, &mut self.ready),
                 Host::Gemini => gemini::parse(line, &mut self.in_copies, &mut self.ready),
                 Host::Codex => codex::parse(line, &mut self.ready),
             };
-            if parsed.is_err() {
-                self.ready.push_back(Record::Damaged { line: self.lines_read });
+            if let Err(error) = parsed {
+                let why = if line.contains(&0) { "it is not UTF-8".into() } else { error.to_string() };
+                self.ready.push_back(Record::Damaged { line: self.lines_read, why });
             }
         }
         self.ready.pop_front().map(Ok)

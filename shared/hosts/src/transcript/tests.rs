@@ -4,7 +4,7 @@ fn messages(host: Host, transcript: &str) -> Vec<String> {
     let describe = |record| match record {
         Record::Message(message) => Some(format!("{:?}: {}", message.role, message.text)),
         Record::TurnBegan { prompt_id, origin } => Some(format!("{prompt_id} {origin:?}")),
-        Record::Damaged { line } => Some(format!("damaged {line}")),
+        Record::Damaged { line, .. } => Some(format!("damaged {line}")),
         _ => None,
     };
     Reader::new(host, transcript.as_bytes()).filter_map(|record| describe(record.unwrap())).collect()

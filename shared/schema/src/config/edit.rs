@@ -71,6 +71,7 @@ pub fn set(connection: &Connection, name: &str, value: &str, now: Stamp) -> Resu
             one_line(value)
         ));
     };
+    let name = key.name;
     let exists = |value: &String| !matches!(key.kind, Kind::Directory) || Path::new(value).is_dir();
     let Some(value) = key.kind.canonical(value).filter(exists) else {
         refuse!("`value`: {:?} is not valid for {name}; expected {}", clip(value, 60), key.kind.accepts());
@@ -95,6 +96,7 @@ pub fn set(connection: &Connection, name: &str, value: &str, now: Stamp) -> Resu
 /// Removes an override. Returns what to tell the one who asked.
 pub fn unset(connection: &Connection, name: &str) -> Result<String> {
     let key = editable(name)?;
+    let name = key.map_or(name, |key| key.name);
     remove(connection, name)?;
     if name == keys::SHARE.name {
         remove(connection, keys::SHARE_OPTED_IN.name)?;

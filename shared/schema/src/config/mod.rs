@@ -25,8 +25,9 @@ pub struct Key {
 }
 
 impl Key {
+    /// In any letter case.
     pub fn named(name: &str) -> Option<&'static Key> {
-        keys::ALL.iter().copied().find(|key| key.name == name)
+        keys::ALL.iter().copied().find(|key| key.name.eq_ignore_ascii_case(name))
     }
 }
 

@@ -31,6 +31,7 @@ pub(crate) const ENTRIES: Table = Table {
     time: "ts_ms",
     select: "SELECT id, ts_ms, '', '', coalesce(repository, ''), coalesce(host, ''), 0,
                     iif(title IS NULL OR instr(text, title), text, title || ': ' || text)
+                        || coalesce(iif(corrects_kind IS 'amends', ' (amends: ', ' (retracts: ') || verbatim || ')', '')
              FROM entries t",
 };
 

@@ -10,7 +10,6 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 /// In bytes. A longer section is cut at blank lines, and a paragraph of twice that wherever it must be.
 const CHUNK: usize = 1800;
 const LONGEST_HEADING: usize = 400;
-const LONGEST_FRONT_MATTER: usize = 4000;
 
 #[derive(Debug)]
 pub struct Page {
@@ -50,7 +49,7 @@ impl Page {
     pub fn parse(slug: &str, text: &str, modified: Option<i64>) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let text = plain(&text);
-        let (front_matter, body) = split_front_matter(&text);
+        let (front_matter, body) = backchannel_text::front_matter::split(&text);
         let (sections, first_prose) = outline(body);
         let declared = |wanted: &str| front_matter.iter().find(|(key, _)| key == wanted).map(|(_, value)| &**value);
         let stem = slug.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or(slug, |(stem, _)| stem);
@@ -87,28 +86,6 @@ impl Page {
 
 pub(crate) fn brief(text: &str, length: usize) -> String {
     clip(&one_line(&text[..text.floor_char_boundary(4 * length)]), length).into_owned()
-}
-
-/// Flat `key: value` lines between two of `---`.
-fn split_front_matter(text: &str) -> (Vec<(String, String)>, &str) {
-    let mut lines = text.trim_start_matches('\n').split_inclusive('\n');
-    if lines.next().is_none_or(|line| line.trim_end() != "---") {
-        return (Vec::new(), text);
-    }
-    let (mut fields, mut bytes) = (Vec::new(), 0);
-    while let Some(line) = lines.next() {
-        bytes += line.len();
-        match line.split_once(':') {
-            // Two rules with prose between them are not front matter.
-            _ if line.trim_end() == "---" && fields.is_empty() => break,
-            _ if line.trim_end() == "---" => return (fields, &text[text.len() - lines.map(str::len).sum::<usize>()..]),
-            Some((key, value)) if bytes <= LONGEST_FRONT_MATTER && !key.starts_with([' ', '\t', '#', '-']) => {
-                fields.push((key.trim().to_lowercase(), value.trim().trim_matches(['"', '\'']).to_owned()));
-            }
-            _ => {}
-        }
-    }
-    (Vec::new(), text)
 }
 
 /// The sections, and the first paragraph.

@@ -119,13 +119,15 @@ fn list(fold: &Path, shared_only: bool) -> Listing {
         let Some(folder) = folder else { continue };
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-            if name.starts_with('.') || !name.to_lowercase().ends_with(".md") {
+            let slug = backchannel_text::plain(&format!("{prefix}{name}")).into_owned();
+            if name.starts_with('.') || !is_page(&name) {
+                listing.extend(stray(&entry).filter(|_| slug != "shared").map(|why| (slug, Err(why.into()))));
                 continue;
             }
             let is_link = !entry.file_type().is_ok_and(|kind| !kind.is_symlink());
             let real = if is_link { inside(path, if shared_only { folder } else { &top }) } else { Some(path) };
             let file = real.ok_or_else(|| "a link that leads outside the wiki".to_owned()).and_then(describe);
-            listing.push((backchannel_text::plain(&format!("{prefix}{name}")).into_owned(), file));
+            listing.push((slug, file));
         }
     }
     listing.sort_by(|a, b| a.0.cmp(&b.0));
@@ -133,6 +135,20 @@ fn list(fold: &Path, shared_only: bool) -> Listing {
         *file = Err(format!("a wiki has at most {MOST_PAGES} pages"));
     }
     listing
+}
+
+fn is_page(name: &str) -> bool {
+    name.to_lowercase().ends_with(".md")
+}
+
+/// Why something that a person may take for part of the wiki is not.
+fn stray(entry: &fs::DirEntry) -> Option<&'static str> {
+    let name = Some(entry.file_name().to_string_lossy().to_lowercase()).filter(|name| !name.starts_with('.'))?;
+    if !entry.file_type().ok()?.is_dir() {
+        return (name.ends_with(".markdown") || name.ends_with(".mdx")).then_some("a page's name ends in .md");
+    }
+    let mut inner = fs::read_dir(entry.path()).ok()?.flatten();
+    inner.any(|file| is_page(&file.file_name().to_string_lossy())).then_some("only wiki/ and wiki/shared/ hold pages")
 }
 
 fn describe(path: PathBuf) -> Result<PageFile, String> {
