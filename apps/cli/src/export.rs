@@ -1,14 +1,18 @@
 //! `backchannel export`. The renderer lives in the console's program, which does the work.
 
+#[path = "brane/naming.rs"]
+mod naming;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+use backchannel_brane_server::Brane;
 
 use crate::App;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The narratives, each of which becomes one file
-    #[arg(required = true, value_name = "NID")]
+    #[arg(required = true, value_name = "NID", help = format!("{}. Each becomes one file", naming::HELP))]
     nids: Vec<String>,
     /// Only these events, such as 3,5,10-20
     #[arg(long, value_name = "LIST")]
@@ -21,7 +25,10 @@ pub struct Args {
     out: PathBuf,
 }
 
-pub fn run(_: &mut App, Args { nids, seqs, except, out }: Args) -> anyhow::Result<()> {
+pub fn run(app: &mut App, Args { nids, seqs, except, out }: Args) -> anyhow::Result<()> {
+    let brane = Brane::new(&app.home);
+    let whole_id = |name: &String| Ok(naming::narrative(&brane, name)?.id.to_string());
+    let nids = nids.iter().map(whole_id).collect::<anyhow::Result<Vec<_>>>()?;
     let mut folder = OsString::from("--out=");
     folder.push(out);
     let lists = [seqs.map(|list| format!("--seqs={list}")), except.map(|list| format!("--except={list}"))];

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use backchannel_testkit::{Mcp, World, files_under, run};
+use backchannel_testkit::{Host, Mcp, World, files_under, run};
 use serde_json::json;
 
 /// An agent whose events from the second on say `texts`, in which `SELF` is its id.
@@ -98,4 +98,16 @@ fn attachments_are_inside_the_file_and_a_lost_one_is_named() {
     assert!(page.contains(r#"src="data:image/png;base64,cG5n""#));
     assert!(page.contains(r#"href="data:application/octet-stream;base64,PGI+" download="#));
     assert!(page.contains("no longer stored"));
+}
+
+#[test]
+fn a_narrative_may_be_named_by_the_start_of_its_id_or_of_its_session() {
+    let world = World::new();
+    let mut agent = world.agent(Host::Claude, "5e551011-aaaa");
+    agent.prompt("go");
+    let nid = agent.call("brane", "whoami", json!({})).json()["narrative_id"].as_str().unwrap().to_owned();
+    for name in [&nid[..nid.len() - 2], nid.rsplit('-').next().unwrap(), &format!("@{nid}"), "5e551011"] {
+        assert_eq!(world.cli(&["export", name]).trim(), format!("{nid}.html"));
+    }
+    assert!(world.cli_error(&["export", "cla"]).contains("no narrative"));
 }
