@@ -3,6 +3,7 @@
 //! [`render`] walks the events of `backchannel_markdown`, the same that `narrate` takes its warnings from, so what
 //! falls back to its source here is what the writer was warned of. The `writer` sets the text, `code` highlights it,
 //! and `diagram` draws flowcharts as SVG. Surfaces differ only in where links lead, which they say through [`Links`].
+//! Where there is room for only a line, [`unmarked()`] gives the words alone.
 //!
 //! The source is untrusted, and none of it is passed through: each tag and attribute is written here, and the rest is
 //! escaped. The result has no script, loads no image but those that [`Links::image`] names, and closes all it opens.
@@ -15,11 +16,13 @@ mod links;
 mod memo;
 mod raw;
 mod styles;
+mod unmarked;
 mod writer;
 
 pub use code::highlight_lines;
 pub use links::{Links, NoLinks, Relative};
 pub use styles::{data_url, style_sheet, style_sheet_for};
+pub use unmarked::{unmarked, unmarked_excerpt};
 
 /// One `<div class="markdown">`. The id of each heading and footnote starts with `id_prefix`, which keeps them apart
 /// from the page's own and from those of other texts on it. A link to `#anchor` gets the prefix too.

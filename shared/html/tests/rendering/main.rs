@@ -1,6 +1,7 @@
 //! What a reader gets, and what a writer cannot do to them.
 
 mod flowcharts;
+mod unmarked;
 
 use backchannel_html::{Links, NoLinks, Relative, highlight_lines, render, render_file, style_sheet, style_sheet_for};
 use backchannel_markdown::{Document, Kind, MOST_WARNINGS};
