@@ -1,10 +1,11 @@
 //! What every page works with.
 
 use backchannel_brane_memory::Memory;
-use backchannel_brane_server::Brane;
 use backchannel_brane_server::narratives::{self, Narrative};
+use backchannel_brane_server::{Brane, Nid};
 use backchannel_schema::databases::LEDGER;
-use backchannel_schema::{Config, Home, Result, Store};
+use backchannel_schema::{Config, Error, Home, Result, Store};
+use backchannel_text::clip;
 
 use crate::access::Access;
 use crate::live::Live;
@@ -32,7 +33,9 @@ impl Console {
 
     /// The narrative that an address names.
     pub fn narrative(&self, nid: &str) -> Result<Narrative> {
-        self.brane.store.read(|db| narratives::named(db, "nid", nid))
+        let read = |nid| self.brane.store.peek(|db| Ok(narratives::get(db, &nid)?));
+        let found = Nid::parse(nid).map(read).transpose()?.flatten().flatten();
+        found.ok_or_else(|| Error::Refused(format!("There is no narrative {:?}.", clip(nid, 70))))
     }
 
     pub fn config(&self) -> Config {

@@ -1,5 +1,7 @@
 //! Pieces that several pages share. `assets/widgets.css` styles them.
 
+use std::fmt::Display;
+
 use backchannel_schema::Stamp;
 use maud::{Markup, Render, html};
 
@@ -16,6 +18,20 @@ pub fn heading(title: &str, lede: &str, actions: Markup) -> Markup {
 /// What stands in place of a list with nothing in it.
 pub fn empty(title: &str, advice: Markup) -> Markup {
     html! { div.empty { h2 { (title) } p { (advice) } } }
+}
+
+/// One of our own messages, which put names and commands between backticks.
+pub fn with_code(message: impl Display) -> Markup {
+    html! {
+        @for (at, piece) in message.to_string().split('`').enumerate() {
+            @if at % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
+/// What stands in place of a part of a page that has failed.
+pub fn trouble(error: impl Display) -> Markup {
+    html! { p.callout.bad { (with_code(error)) } }
 }
 
 /// A line drawing from an SVG path on a grid of 24.

@@ -33,7 +33,7 @@ fn a_message_past_a_limit_is_refused_whole() {
         assert!(console.say(&nid, &"a".repeat(length), &[small]).refusal().contains("at most 100000 characters"));
     }
     assert!(console.say(&nid, " ", &[]).refusal().contains("blank"));
-    assert!(console.say("claude-nobody", "hi", &[]).refusal().contains("there is no narrative"));
+    assert!(console.say("claude-nobody", "hi", &[]).refusal().contains("There is no narrative"));
     assert_eq!(attributes(&console.get(&format!("/n/{nid}")).ok(), "data-seq"), ["1"]);
     assert_eq!([files_under(&world.data.join("payloads")).len(), files_under(&world.temp).len()], [0, 0]);
 }

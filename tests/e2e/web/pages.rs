@@ -74,7 +74,9 @@ fn the_ledger_strikes_what_was_retracted_and_filters_as_log_does() {
         let ids = attributes(&console.get(path).ok(), "id");
         ids.iter().filter_map(|id| id.strip_prefix("entry-")).collect::<Vec<_>>().join(" ")
     };
-    assert!(console.get("/ledger").ok().contains("<s>the cache is safe</s>"));
+    for path in ["/ledger", "/ledger/retractions"] {
+        assert!(console.get(path).ok().contains("<s>the cache is safe</s>"), "{path}");
+    }
     assert_eq!(shown("/ledger?words=&channel="), "2 1");
     assert_eq!(
         [shown("/ledger?channel=idea"), shown("/ledger?words=races"), shown("/ledger?before=2")],
@@ -84,7 +86,7 @@ fn the_ledger_strikes_what_was_retracted_and_filters_as_log_does() {
         [shown("/ledger/retractions"), shown("/ledger/entry/1"), shown("/ledger?project=other")],
         ["2", "2 1", ""]
     );
-    assert!(console.get("/ledger?since=whenever").ok().contains("`since`"));
+    assert!(console.get("/ledger?since=whenever").ok().contains("<code>since</code>"));
     let chart = attributes(&console.get("/ledger/history?chart=need&days=7").ok(), "src").pop().unwrap();
     assert!(chart.ends_with("?chart=need&days=7") && console.get(&chart).ok().contains("IHDR"));
 }

@@ -8,10 +8,10 @@ use backchannel_schema::{Result, Stamp, vocabulary};
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
-use super::{desk_of, frame, trouble};
+use super::{desk_of, frame};
 use crate::console::Console;
 use crate::routing::Done;
-use crate::widgets::{ago, empty, icon};
+use crate::widgets::{ago, empty, icon, trouble};
 
 vocabulary! {
     Act {
@@ -65,7 +65,7 @@ pub fn show(console: &Console, deck: &Deck) -> Markup {
 
 fn face(console: &Console, card: &Card) -> Markup {
     match (&card.damage, card.drawing()) {
-        (Some(damage), _) => html! { p.callout.bad { (damage) } },
+        (Some(damage), _) => trouble(damage),
         (None, Ok(Some(drawing))) => PreEscaped(drawing),
         (None, Ok(None)) => frame::embed(console, card),
         (None, Err(error)) => trouble(error),

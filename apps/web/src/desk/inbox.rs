@@ -10,6 +10,7 @@ use backchannel_desk_server::Desk;
 use backchannel_desk_server::answers::{Answer, Asker, LONGEST_ANSWER, Verdict};
 use backchannel_desk_server::inbox::{self, Row, State};
 use backchannel_hosts::Host;
+use backchannel_html::unmarked;
 use backchannel_schema::{Result, Stamp, digest};
 use backchannel_text::{clip, short_session};
 use maud::{Markup, html};
@@ -92,7 +93,7 @@ fn question(console: &Console, row: &Row, now: Stamp) -> Markup {
 fn outcome(row: &Row, now: Stamp) -> Markup {
     html! {
         div id={ "settled-" (row.wording) } {
-            p { (clip(&row.text, 200)) }
+            p { (clip(&unmarked(&row.text), 200)) }
             p.meta {
                 @match &row.state {
                     State::Answered(answer) => {

@@ -5,8 +5,8 @@ mod frame;
 mod inbox;
 
 use backchannel_desk_server::Desk;
-use backchannel_schema::{Error, Result};
-use maud::{Markup, html};
+use backchannel_schema::Result;
+use maud::html;
 
 use crate::assets::Asset;
 use crate::console::Console;
@@ -14,7 +14,7 @@ use crate::layout::{Page, Section};
 use crate::live::Topic;
 use crate::markdown::{self, Place};
 use crate::routing::{Nothing, Routes, get, post};
-use crate::widgets::{empty, heading};
+use crate::widgets::{empty, heading, trouble};
 
 pub const ASSETS: &[Asset] = &[
     Asset { name: "kit.css", text: backchannel_cards::STYLE },
@@ -64,8 +64,4 @@ fn show(console: &Console, _: Nothing) -> Result<Page> {
         div #desk-board { (board.unwrap_or_else(trouble)) }
         div #desk-deck { (deck.map_or_else(trouble, |deck| cards::show(console, &deck))) }
     } })
-}
-
-fn trouble(error: Error) -> Markup {
-    html! { p.callout.bad { (error) } }
 }

@@ -14,7 +14,7 @@ use crate::console::Console;
 use crate::layout::{Page, Section};
 use crate::live::Topic;
 use crate::routing::{Routes, get};
-use crate::widgets::{empty, heading, older, select, tabs};
+use crate::widgets::{empty, heading, older, select, tabs, trouble};
 
 const PAGE: usize = 60;
 
@@ -37,7 +37,7 @@ pub fn framed(view: &str, live: &'static [Topic], content: Markup) -> Page {
     Page { section: Section::Ledger, title: "Ledger".into(), live, body }
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 struct Asked {
     words: Option<String>,
     channel: Option<Channel>,
@@ -48,16 +48,23 @@ struct Asked {
     before: Option<i64>,
 }
 
-/// Newest first.
-fn read(console: &Console, asked: Asked, view: &str) -> Result<recall::Page> {
+/// Newest first, and for retractions the entries that they correct.
+fn read(console: &Console, asked: Asked, view: &str) -> Result<(recall::Page, Vec<Entry>)> {
     let (Asked { words, channel, project, session, since, until, before }, now) = (asked, Stamp::now());
     let since = since.map(|text| Stamp::parse_since("since", &text, now)).transpose()?;
     let until = until.map(|text| Stamp::parse_until("until", &text, now)).transpose()?;
     let filter = Filter { channel, session, project, since, until, words, before };
-    let read = if view == "Retractions" { retractions::page } else { recall::page };
-    let mut page = console.ledger.peek(|ledger| read(ledger, &filter, PAGE, None))?.unwrap_or_default();
+    let found = console.ledger.peek(|ledger| {
+        if view != "Retractions" {
+            return Ok((recall::page(ledger, &filter, PAGE, None)?, Vec::new()));
+        }
+        let page = retractions::page(ledger, &filter, PAGE, None)?;
+        let ids: Vec<_> = page.entries.iter().filter_map(|entry| entry.corrects_id).collect();
+        Ok((page, recall::load(ledger, &ids, None)?))
+    })?;
+    let (mut page, corrected) = found.unwrap_or_default();
     page.entries.reverse();
-    Ok(page)
+    Ok((page, corrected))
 }
 
 fn list(console: &Console, asked: Asked, view: &str) -> Result<Page> {
@@ -76,18 +83,26 @@ fn list(console: &Console, asked: Asked, view: &str) -> Result<Page> {
             button { "Filter" }
         }
         @match read(console, asked.clone(), view) {
-            Err(error) => p.callout.bad { (error) },
-            Ok(page) if page.entries.is_empty() => {
-                (empty("No entries", html! { "Signatures, needs, doubts and retractions appear here as they are written." }))
-            },
-            Ok(page) => {
-                (days(&page.entries, None))
+            Err(error) => (trouble(error)),
+            Ok((page, _)) if page.entries.is_empty() => (nothing(&asked, view, path)),
+            Ok((page, corrected)) => {
+                (days(&page.entries, &corrected, None))
                 @let oldest = page.entries.last().filter(|_| page.more).map(|oldest| oldest.id);
                 (older(oldest.map(|id| with_query(path, Asked { before: Some(id), ..asked.clone() }))))
             },
         }
     };
     Ok(framed(view, &[Topic::Ledger], content))
+}
+
+fn nothing(asked: &Asked, view: &str, path: &str) -> Markup {
+    if *asked != Asked::default() {
+        empty("Nothing matches", html! { a href=(path) { "Clear the filters" } })
+    } else if view == "Retractions" {
+        empty("No retractions", html! { "When an agent takes back or amends what it said, that appears here." })
+    } else {
+        empty("No entries", html! { "Signatures, needs, doubts and retractions appear here as they are written." })
+    }
 }
 
 #[derive(Deserialize)]
@@ -102,15 +117,15 @@ fn one(console: &Console, Numbered { id }: Numbered) -> Result<Page> {
         recall::load(ledger, &[entry.by, Some(id), entry.corrects_id].into_iter().flatten().collect::<Vec<_>>(), None)
     })?;
     let Some(entries) = found.filter(|entries| !entries.is_empty()) else { refuse!("There is no entry #{id}.") };
-    Ok(framed("", &[Topic::Ledger], days(&entries, Some(id))))
+    Ok(framed("", &[Topic::Ledger], days(&entries, &[], Some(id))))
 }
 
-fn days(entries: &[Entry], marked: Option<i64>) -> Markup {
+fn days(entries: &[Entry], corrected: &[Entry], marked: Option<i64>) -> Markup {
     let day = |entry: &Entry| Stamp::from(entry.at).local().date_naive();
     html! {
         @for entries in entries.chunk_by(|one, other| day(one) == day(other)) {
             h2.label { (day(&entries[0]).format("%A %-d %B %Y")) }
-            div.panel.rows { @for entry in entries { (row(entry, marked == Some(entry.id))) } }
+            div.panel.rows { @for entry in entries { (row(entry, corrected, marked == Some(entry.id))) } }
         }
     }
 }
@@ -126,7 +141,11 @@ fn tone(channel: Channel) -> &'static str {
     }
 }
 
-fn row(entry: &Entry, is_marked: bool) -> Markup {
+fn words(entry: &Entry) -> Markup {
+    html! { @if entry.status == Status::Retracted { s { (entry.said()) } } @else { (entry.said()) } }
+}
+
+fn row(entry: &Entry, corrected: &[Entry], is_marked: bool) -> Markup {
     let (at, is_retracted) = (Stamp::from(entry.at), entry.status == Status::Retracted);
     let only = |asked: Asked| with_query("/ledger", asked);
     html! {
@@ -134,7 +153,10 @@ fn row(entry: &Entry, is_marked: bool) -> Markup {
             time datetime=(at) { (at.local().format("%H:%M")) }
             span { span.badge.(tone(entry.channel)) { (entry.label()) } }
             div {
-                p { @if is_retracted { s { (entry.said()) } } @else { (entry.said()) } }
+                @if let Some(claim) = corrected.iter().find(|claim| Some(claim.id) == entry.corrects_id) {
+                    p { a.claim href=(addresses::entry(claim.id)) { (words(claim)) } }
+                }
+                p { (words(entry)) }
                 @if let Some(anchor) = entry.anchor() { p.meta { (anchor) } }
                 p.meta {
                     a href=(addresses::entry(entry.id)) { "#" (entry.id) }

@@ -6,6 +6,7 @@ use backchannel_brane_memory::wiki::{self, Order, PACKAGED, Reach};
 use backchannel_brane_server::Nid;
 use backchannel_brane_server::activity::{self, Filter};
 use backchannel_brane_server::protocols::{self, Layer};
+use backchannel_html::unmarked;
 use backchannel_schema::Result;
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -36,7 +37,7 @@ fn shelf(title: &str, content: Markup) -> Page {
 }
 
 fn tile(address: &str, title: &str, description: &str) -> Markup {
-    html! { a.panel.tile href=(address) { h3 { (title) } p { (description) } } }
+    html! { a.panel.tile href=(address) { h3 { (title) } p { (unmarked(description)) } } }
 }
 
 fn wikis(console: &Console, _: Nothing) -> Result<Page> {

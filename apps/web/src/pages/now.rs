@@ -2,6 +2,7 @@
 
 use backchannel_brane_server::post::Author;
 use backchannel_hosts::Host;
+use backchannel_html::unmarked;
 use backchannel_ledger_server::needs::Need;
 use backchannel_messages_server::wording::counted;
 use backchannel_overview::answers;
@@ -16,7 +17,7 @@ use crate::console::Console;
 use crate::layout::{Page, Section};
 use crate::live::Topic;
 use crate::routing::{Done, Nothing, Routes, get, post};
-use crate::widgets::{ago, avatar, empty, heading};
+use crate::widgets::{ago, avatar, empty, heading, with_code};
 
 const MOST_RESERVATIONS: usize = 5;
 
@@ -40,7 +41,7 @@ fn show(console: &Console, _: Nothing) -> Result<Page> {
     let mail = html! { @if unread_mail > 0 { a.button href="/messages" { "Mail" span.badge.accent { (counted(unread_mail)) " unread" } } } };
     let body = html! {
         (heading("Now", &lede, mail))
-        @for problem in &problems { p.callout.warn { (problem) } }
+        @for problem in &problems { p.callout.warn { (with_code(problem)) } }
         div #sessions .stack {
             @if sessions.is_empty() {
                 (empty("All is quiet", html! {
@@ -134,7 +135,7 @@ fn need_form(need: &Need, project: Option<&str>, now: Stamp) -> Markup {
 }
 
 fn question(question: &Question) -> Markup {
-    html! { a.need href="/desk" { p.meta { strong { "Asks on the desk" } } p { (question.text) } } }
+    html! { a.need href="/desk" { p.meta { strong { "Asks on the desk" } } p { (unmarked(&question.text)) } } }
 }
 
 #[derive(Deserialize)]

@@ -11,7 +11,7 @@ use crate::console::Console;
 use crate::layout::{Page, Section};
 use crate::live::Topic;
 use crate::routing::{Done, Nothing, Routes, get, post};
-use crate::widgets::heading;
+use crate::widgets::{heading, with_code};
 
 /// The groups, by the first word of their keys. A key that none claims goes in the last.
 const GROUPS: [(&str, &[&str]); 10] = [
@@ -59,8 +59,8 @@ fn row(setting: &Setting) -> Markup {
     html! {
         form.setting id=(setting.key) method="post" action={ "/settings/" (segment(&setting.key)) } data-instant {
             label for=(field) {
-                (if key.is_some() { setting.meaning } else { "Not used by this version" })
-                code { (setting.key) }
+                (with_code(if key.is_some() { setting.meaning } else { "Not used by this version" }))
+                code.key { (setting.key) }
             }
             @match kind {
                 Kind::Kept => output.meta id=(field) { (setting.value.as_deref().unwrap_or("not yet")) },
