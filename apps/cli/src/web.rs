@@ -15,13 +15,13 @@ pub struct Args {
 }
 
 pub fn run(app: &mut App, args: Args) -> Result<()> {
-    let opens = match Config::load(&app.ledger).text(&keys::WINDOW_BROWSER) {
-        Some("always") => true,
-        Some("ask") if app.terminal.can_ask() => app.terminal.confirm("Open the console in your browser?", true)?,
-        _ => false,
+    let browser = match Config::load(&app.ledger).text(&keys::WINDOW_BROWSER) {
+        Some("always") => Some("--open".into()),
+        Some("ask") if app.terminal.can_ask() => Some("--offer".into()),
+        _ => None,
     };
     let port = args.port.map(|port| format!("--port={port}").into());
-    hand_over(port.into_iter().chain(opens.then(|| "--open".into())))
+    hand_over(port.into_iter().chain(browser))
 }
 
 /// Goes on as `backchannel-web`, which then gets this command's signals and gives its exit status.

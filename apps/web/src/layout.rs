@@ -1,5 +1,9 @@
 //! The frame around every page.
 
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use backchannel_schema::Error;
 use maud::{Markup, html};
@@ -8,7 +12,7 @@ use crate::console::Console;
 use crate::guard::WATCHING_ONLY;
 use crate::live::{self, Editions, Topic};
 use crate::routing::Answer;
-use crate::widgets::{empty, icon};
+use crate::widgets::{empty, icon, with_code};
 
 /// An entry of the navigation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,8 +60,13 @@ impl Answer for Page {
     fn failure(error: &Error, console: &Console) -> Response {
         // What was locked or switched off may come right.
         let live = live::query(&[Topic::Ledger], console.live.editions());
-        frame(console, None, "Not shown", Some(live), empty("This cannot be shown", html! { (error) }))
+        frame(console, None, "Not shown", Some(live), empty("This cannot be shown", with_code(error)))
     }
+}
+
+pub(crate) async fn no_such_page(State(console): State<Arc<Console>>) -> impl IntoResponse {
+    let body = empty("There is no such page", html! { "Check the address, or " a href="/" { "see your agents" } "." });
+    (StatusCode::NOT_FOUND, frame(&console, None, "Not found", None, body))
 }
 
 fn frame(console: &Console, current: Option<Section>, title: &str, live: Option<String>, body: Markup) -> Response {
@@ -71,7 +80,7 @@ fn frame(console: &Console, current: Option<Section>, title: &str, live: Option<
             }
         }
         main #main tabindex="-1" data-title={ (title) " · Backchannel" } data-live=[live] {
-            @if !console.access.is_person { p.callout.warn { (WATCHING_ONLY) } }
+            @if !console.access.is_person { p.callout.warn { (with_code(WATCHING_ONLY)) } }
             (body)
         }
     };

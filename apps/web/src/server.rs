@@ -4,14 +4,13 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use axum::http::StatusCode;
 use axum::serve::ListenerExt;
 use axum::{middleware, routing};
 use backchannel_schema::Home;
 
 use crate::access::Access;
 use crate::console::Console;
-use crate::{assets, desk, guard, live, pages};
+use crate::{assets, desk, guard, layout, live, pages};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +20,9 @@ pub struct Args {
     /// Open the console in your browser
     #[arg(long)]
     open: bool,
+    /// Open it when you press Enter
+    #[arg(long, conflicts_with = "open")]
+    offer: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -39,21 +41,37 @@ pub fn run(args: Args) -> Result<()> {
             false => guard::WATCHING_ONLY,
         }
     );
-    if args.open
-        && let Err(error) = open::that_detached(console.access.single_use_link())
-    {
-        eprintln!("No browser could be opened ({error}); use the link above.");
+    if args.open {
+        open_browser(&console.access);
+    } else if args.offer {
+        offer_browser(console.clone());
     }
 
     let routes = pages::routes()
         .merge(desk::routes())
         .route("/assets/{*name}", routing::get(assets::serve))
         .route("/changes", routing::get(live::changes))
-        .fallback(|| async { (StatusCode::NOT_FOUND, "There is no such page.") })
+        .fallback(layout::no_such_page)
         .layer(middleware::from_fn_with_state(console.clone(), guard::guard))
         .with_state(console);
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(axum::serve(listener, routes).await?)
     })
+}
+
+fn open_browser(access: &Access) {
+    if let Err(error) = open::that_detached(access.single_use_link()) {
+        eprintln!("No browser could be opened ({error}); use the link above.");
+    }
+}
+
+/// On a thread of its own, so that the link works whether or not the person ever answers.
+fn offer_browser(console: Arc<Console>) {
+    eprintln!("Press Enter to open it in your browser.");
+    std::thread::spawn(move || {
+        for _ in std::io::stdin().lines().map_while(Result::ok).filter(|line| line.trim().is_empty()) {
+            open_browser(&console.access);
+        }
+    });
 }

@@ -1,7 +1,9 @@
 //! Starting the console, and starting agents from it. The browser and the host are scripts that note their arguments.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use backchannel_testkit::{World, write};
 
@@ -52,6 +54,26 @@ fn a_browser_opens_only_when_allowed_and_with_a_link_that_works_once() {
     assert_eq!(redeem("wrong").status, 401);
     assert_eq!(redeem(ticket).ok(), console.secret);
     assert_eq!(redeem(ticket).status, 401);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_terminal_the_link_comes_first_and_works_before_the_browser_is_accepted() {
+    let world = with_stand_ins(&["xdg-open"], "");
+    let mut script = world.program("script");
+    script.args(["-qec", "exec \"$PROGRAM\" web", "/dev/null"]);
+    script.env("PROGRAM", backchannel_testkit::binary("backchannel"));
+    let mut process = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut keyboard = process.stdin.take().unwrap();
+    let mut screen = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let link = screen.next().unwrap();
+    let (port, secret) = link.strip_prefix("http://127.0.0.1:").unwrap().split_once("/#key=").unwrap();
+    let console = Console { port: port.parse().unwrap(), secret: secret.into(), process };
+    assert_eq!(screen.nth(1).unwrap(), "Press Enter to open it in your browser.");
+    console.get("/settings").ok();
+    assert!(!world.home.join("called").exists());
+    writeln!(keyboard).unwrap();
+    assert!(called(&world).contains("/#ticket="));
 }
 
 #[test]
