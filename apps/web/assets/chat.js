@@ -6,7 +6,10 @@ import { morph } from "./morph.js";
 /** What the person has typed and not sent, by narrative. */
 const drafts = new Map();
 let isAtEnd = true;
+let scrolledTo = 0;
 let sent = "";
+/** The server's count of erasures when the stalest of the events on the page was read. */
+let erasures = 0;
 
 /**
  * @param {string} selector
@@ -19,6 +22,10 @@ function part(selector, within = document) {
 const field = () => /** @type {HTMLTextAreaElement?} */ (part("#composer #text"));
 const picker = () => /** @type {HTMLInputElement?} */ (part("#composer #file"));
 const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+/** @param {ParentNode} page */
+const erasuresOf = (page) => Number(page.querySelector("#chat")?.getAttribute("data-erasures"));
+/** @param {Element | null | undefined} event */
+const seqOf = (event) => Number(event?.getAttribute("data-seq") ?? 0);
 
 const ends = new IntersectionObserver(
   (seen) => {
@@ -51,6 +58,7 @@ async function extend(link) {
 function add(fresh, end) {
   const [events, arrived, link] = [part("#events"), part("#events", fresh), part(`#${end}`, fresh)];
   if (!events || !arrived) return;
+  erasures = Math.min(erasures, erasuresOf(fresh));
   const news = [...arrived.children].filter((event) => !events.children.namedItem(event.id));
   const fixed = events.firstElementChild;
   const before = fixed?.getBoundingClientRect().top ?? 0;
@@ -65,14 +73,39 @@ function add(fresh, end) {
   if (isAtEnd) toEnd();
 }
 
+/**
+ * Reads the events on the page again, a run at a time, since some may have been redacted or pruned.
+ * @param {Element} events
+ */
+async function reread(events) {
+  const shown = [...events.children];
+  while (shown.length) {
+    const fresh = await load(`${location.pathname}?after=${seqOf(shown[0]) - 1}`);
+    if (!part("#events", fresh)) throw new Error("The events cannot be read again.");
+    const reached = part("#later", fresh) ? seqOf(part("#events > :last-child", fresh)) : Infinity;
+    for (const old of shown.splice(0, shown.filter((event) => seqOf(event) <= reached).length)) {
+      const now = part(`#events > #${old.id}`, fresh);
+      if (now) morph(old, now);
+      else old.remove();
+    }
+  }
+}
+
 /** @param {DocumentFragment} fresh */
-function catchUp(fresh) {
+async function catchUp(fresh) {
   document.querySelector("main")?.setAttribute("data-live", fresh.querySelector("main")?.dataset.live ?? "");
   for (const selector of ["#masthead", "#composer #presence"]) {
     const [old, now] = [part(selector), part(selector, fresh)];
     if (old && now) morph(old, now);
   }
   if (!part("#later")) add(fresh, "later");
+  const [events, before] = [part("#events"), erasures];
+  if (!events || !part("#events", fresh) || erasuresOf(fresh) === before) return;
+  erasures = erasuresOf(fresh);
+  await reread(events).catch((error) => {
+    erasures = before;
+    throw error;
+  });
 }
 
 document.addEventListener("drawn", (event) => {
@@ -82,19 +115,25 @@ document.addEventListener("drawn", (event) => {
   const [events, text] = [part("#events"), field()];
   if (!events || !text) return;
   const address = events.parentElement?.dataset.address;
-  const last = () => (part("#later") ? Number.MAX_SAFE_INTEGER : part("#events > :last-child")?.dataset.seq);
-  updater.address = () => `${address}?after=${last() ?? 0}`;
+  const last = () => (part("#later") ? Number.MAX_SAFE_INTEGER : seqOf(events.lastElementChild));
+  updater.address = () => `${address}?after=${last()}`;
   updater.draw = catchUp;
+  erasures = erasuresOf(document);
   text.value = drafts.get(location.pathname) ?? "";
   isAtEnd = !location.search;
   if (isAtEnd) toEnd();
+  scrolledTo = scrollY;
   if (isAtEnd && matchMedia("(pointer: fine)").matches) text.focus({ preventScroll: true });
   growth.observe(events);
   for (const link of [part("#earlier"), part("#later")]) if (link) ends.observe(link);
 });
 
 addEventListener("scroll", () => {
-  isAtEnd = !!part("#events") && !part("#later") && document.documentElement.scrollHeight - scrollY - innerHeight < 80;
+  // A picture may load between a scroll to the end and this event, so only going up leaves the end.
+  const stays = isAtEnd && scrollY >= scrolledTo;
+  const isNear = document.documentElement.scrollHeight - scrollY - innerHeight < 80;
+  isAtEnd = !!part("#events") && !part("#later") && (stays || isNear);
+  scrolledTo = scrollY;
 });
 
 function listAttached() {

@@ -12,7 +12,7 @@ let toastTimer = 0;
 /** Set by a page that can bring itself up to date more cheaply: the address to fetch, and what to do with it. */
 export const updater = {
   address: () => shown,
-  /** @param {DocumentFragment} fresh */
+  /** @type {(fresh: DocumentFragment) => void | Promise<void>} */
   draw: (fresh) => morph(app, fresh),
 };
 const usual = { ...updater };
@@ -83,8 +83,12 @@ async function show() {
   const next = (focused && document.getElementById(focused)) || app.querySelector("[autofocus]");
   (next instanceof HTMLElement ? next : app.querySelector("main"))?.focus({ preventScroll: true });
   scrollTo(0, history.state?.scroll ?? 0);
-  if (!history.state) {
-    (anchored() ?? app.querySelector(".marked"))?.scrollIntoView();
+  const target = !history.state && (anchored() ?? app.querySelector(".marked"));
+  if (target instanceof HTMLElement) {
+    // Tab goes on from there, and not from the top of the page.
+    target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+    target.scrollIntoView();
   }
   drawn(true);
   follow(false);
@@ -102,7 +106,7 @@ async function follow(isStale) {
     try {
       if (!stale && !(await request(`/changes?${live}`, { signal })).ok) return;
       const begun = performance.now();
-      updater.draw(await load(updater.address()));
+      await updater.draw(await load(updater.address()));
       drawn(false);
       // Under a flood of changes, rest as long as the drawing took.
       await pause(Math.min(performance.now() - begun, 1000));
@@ -142,7 +146,8 @@ export function go(address) {
 export async function post(address, body, form) {
   try {
     const response = await request(address, { method: "POST", body });
-    if (!response.ok) throw new Error(await response.text());
+    // A refusal starts with the name of the argument, which is not what the form calls it.
+    if (!response.ok) throw new Error((await response.text()).replace(/^`\w+`: /, ""));
     /** @type {{notice: string | null, go: string | null}} */
     const done = await response.json();
     // A field named "reset" would hide the form's own method.

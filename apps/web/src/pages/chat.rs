@@ -30,7 +30,7 @@ const WINDOW: usize = 50;
 const RUN_BYTES: usize = 400_000;
 
 pub fn routes() -> Routes {
-    Routes::new().route("/n/{nid}", get(show)).route("/open/{pass}/payload/{name}/{shown}", get(payload))
+    Routes::new().route("/n/{nid}", get(show)).route("/open/{pass}/payload/{name}/{*shown}", get(payload))
 }
 
 /// With none of the three, the latest events.
@@ -59,6 +59,11 @@ fn run(db: &Connection, nid: &Nid, seq: i64, order: Order, count: usize) -> Resu
     Ok((found, more))
 }
 
+/// A number that rises whenever events are redacted or pruned, which is the only way that they change.
+fn erasures(db: &Connection) -> Result<i64> {
+    Ok(db.prepare_cached("SELECT coalesce(max(id), 0) FROM erasures")?.query_row([], |row| row.get(0))?)
+}
+
 fn show(console: &Console, window: Window) -> Result<Page> {
     let (narrative, state) = narratives::find(console, &window.nid)?;
     let nid = &narrative.id;
@@ -69,9 +74,10 @@ fn show(console: &Console, window: Window) -> Result<Page> {
         Window { after: Some(after), .. } => (after, 0, WINDOW),
         _ => (i64::MAX - 1, WINDOW, 0),
     };
-    let ((mut shown, has_earlier), (later, has_later), delivery) = console.brane.store.read(|db| {
+    let (erasures, (mut shown, has_earlier), (later, has_later), delivery) = console.brane.store.read(|db| {
         let last = events::get(db, nid, narrative.last_seq)?.filter(|last| last.kind == kind::HUMAN_SIGNAL);
         Ok((
+            erasures(db)?,
             run(db, nid, middle.saturating_add(1), Order::NewestFirst, back)?,
             run(db, nid, middle, Order::OldestFirst, forth)?,
             last.map(|last| inbox::progress(db, nid, last.seq)).transpose()?,
@@ -91,7 +97,7 @@ fn show(console: &Console, window: Window) -> Result<Page> {
         (older.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), newer)
     });
     let body = html! {
-        div #chat .chat data-address=(chat) {
+        div #chat .chat data-address=(chat) data-erasures=(erasures) {
             (narratives::masthead(&narrative, state, false))
             @if let Some(first) = first.filter(|_| has_earlier) {
                 a #earlier .button.small href={ (chat) "?before=" (first) } { "Earlier" }
@@ -162,13 +168,14 @@ fn reference(console: &Console, own: &Nid, cited: &Value) -> Markup {
 }
 
 fn attachment(console: &Console, name: &str) -> Markup {
-    let address = console.access.pass("payload", name) + &segment(base_name(name));
-    match payloads::locate(&console.home, name).metadata() {
-        Err(_) => html! { p.attachment { code { (base_name(name)) } span.meta { "no longer stored" } } },
-        Ok(found) => media(name, &address).unwrap_or_else(|| {
-            html! { p.attachment { code { (base_name(name)) } span.meta { (size(found.len())) } (download(name, &address)) } }
-        }),
-    }
+    let Ok(bytes) = payloads::locate(&console.home, name).metadata().map(|found| found.len()) else {
+        return html! { p.attachment { code { (base_name(name)) } span.meta { "no longer stored" } } };
+    };
+    // Redacting a file changes its size, and so its address. An open page would keep a picture whose address stayed.
+    let address = format!("{}{bytes}/{}", console.access.pass("payload", name), segment(base_name(name)));
+    media(name, &address).unwrap_or_else(|| {
+        html! { p.attachment { code { (base_name(name)) } span.meta { (size(bytes)) } (download(name, &address)) } }
+    })
 }
 
 #[derive(Deserialize)]
