@@ -19,7 +19,7 @@ export function morph(old, fresh) {
     named.delete(idOf(node));
     const kept = match && match.nodeName === node.nodeName ? match : node;
     if (kept === next) next = kept.nextSibling;
-    else old.insertBefore(kept, next);
+    else place(old, kept, next);
     if (kept !== node) update(kept, node);
   }
   while (next) {
@@ -27,6 +27,19 @@ export function morph(old, fresh) {
     next = next.nextSibling;
     stale.remove();
   }
+}
+
+/**
+ * Moving a node takes the focus from it, so that is given back.
+ * @param {Element} parent
+ * @param {Node} node
+ * @param {Node?} next
+ */
+function place(parent, node, next) {
+  const focused = document.activeElement;
+  const preventScroll = !focused?.matches(":focus-visible");
+  parent.insertBefore(node, next);
+  if (focused instanceof HTMLElement && node.contains(focused)) focused.focus({ preventScroll });
 }
 
 /** @param {Node} node */

@@ -185,7 +185,10 @@ pub fn masthead(narrative: &Narrative, state: State, in_files: bool) -> Markup {
                 (avatar(narrative.id.as_str()))
                 div {
                     h1 { (narrative.id) }
-                    p.meta { (state) (facts(narrative)) }
+                    p.meta {
+                        @if state == State::Asking { a href="/" title="See what it asks" { (state) } } @else { (state) }
+                        (facts(narrative))
+                    }
                 }
                 @if state == State::Ended {
                     form.actions method="post" action={ (chat) "/revive" } {
