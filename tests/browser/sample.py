@@ -1,9 +1,18 @@
 """A morning's work by a few agents, made through the real servers."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from world import Mcp, World
+
+CARDS = json.loads((Path(__file__).parents[2] / "shared/cards/assets/examples.json").read_text())
+MARKDOWN = (Path(__file__).parent / "sample.md").read_text()
+
+PICTURE = """\
+<svg xmlns="http://www.w3.org/2000/svg" width="480" height="120"><rect width="480" height="120" fill="#fff"/>
+<path d="M10 40 90 25 170 45 250 20 290 105H470" fill="none" stroke="#17695f" stroke-width="3"/></svg>
+"""
 
 RETRY = """\
 use std::time::Duration;
@@ -70,6 +79,7 @@ class Agent:
     brane: Mcp
     ledger: Mcp
     messages: Mcp
+    desk: Mcp
 
     def tell(self, text: str, summary: str | None = None, **more: object) -> None:
         self.brane.call("narrate", say=text, **({"meta": {"summary": summary}} if summary else {}), **more)
@@ -82,20 +92,22 @@ def start(world: World, host: str, session: str, folder: Path) -> Agent:
     world.hook("SessionStart", session, host, cwd=str(folder), source="startup")
     world.hook("UserPromptSubmit", session, host, cwd=str(folder), prompt="go", prompt_id="1", turn_id="1")
     client = {"claude": "claude-code", "codex": "codex-mcp-client"}[host]
-    brane, ledger, messages = servers = [world.mcp(name, client, folder) for name in ["brane", "ledger", "messages"]]
+    servers = [world.mcp(name, client, folder) for name in ["brane", "ledger", "messages", "desk"]]
     call = f"toolu_{session}"
     world.hook("PreToolUse", session, host, prompt_id="1", tool_name="mcp__backchannel-brane__x", tool_use_id=call)
     for server in servers:
         server.meta = (
             {"claudecode/toolUseId": call} if host == "claude" else {"sessionId": session, "threadId": session}
         )
-    return Agent(brane.json("whoami")["narrative_id"], brane, ledger, messages)
+    return Agent(servers[0].json("whoami")["narrative_id"], *servers)
 
 
 def furnish(world: World) -> None:
     (world.home / "dwelling").mkdir()
+    (world.home / "desk").mkdir()
     for key, value in [
         ("dwelling.path", world.home / "dwelling"),
+        ("desk.path", world.home / "desk"),
         ("dwelling.enabled", True),
         ("mailbox.enabled", True),
     ]:
@@ -111,8 +123,8 @@ def furnish(world: World) -> None:
     dwelling.call("dwell", op="guestbook", author="Mara", text="I like what you have done with the place.")
 
 
-def fill(world: World) -> tuple[Agent, Agent]:
-    """Returns the agent with most to show, and its reviewer."""
+def fill(world: World) -> tuple[Agent, Agent, Agent]:
+    """Returns the agent with most to show, its reviewer, and one that has ended."""
     furnish(world)
     billing, site = world.add_project("billing"), world.add_project("storefront")
     (billing / ".git/HEAD").write_text("ref: refs/heads/fix/webhook-lease\n")
@@ -122,11 +134,14 @@ def fill(world: World) -> tuple[Agent, Agent]:
     world.write(
         "wiki/idempotency.md", "# Idempotency\n\nHow a repeat is recognised.\n\n## The key\n\nThe event's id.\n"
     )
+    world.write("deliveries.log", "delivered\n" * 300_000)
 
     # All share this process as their host, and a session of Claude Code ends any other that its host had.
     lead = start(world, "claude", "4c7289d1-0b1e-4d52-b7a3-9f8e7d6c5b4a", billing)
     done = start(world, "codex", "7be0a2c4-51d3-4f0e-9a55-0c1d2e3f4a5b", site)
     done.tell("All 214 product pages now load their images lazily.", "Lazy images shipped; largest paint down to 1.4 s")
+    for batch in range(1, 61):
+        done.tell(f"Checked batch {batch} of the product pages.")
     done.express("idea", "The cart could prefetch shipping rates while the address is typed")
     world.hook("SessionEnd", "7be0a2c4-51d3-4f0e-9a55-0c1d2e3f4a5b", "codex")
     done.brane.process.kill()
@@ -137,6 +152,8 @@ def fill(world: World) -> tuple[Agent, Agent]:
 
     reviewer = start(world, "codex", "c91f5d20-77aa-4c3b-8e10-5a6b7c8d9e0f", billing)
     reviewer.tell("Reading the migration for the delivery table.", "Reviewing the webhook lease migration")
+    files = [world.write("duplicates.svg", PICTURE), world.write("report.html", "<h1>No duplicates</h1>")]
+    reviewer.tell(MARKDOWN.replace("OTHER", done.nid), payloads=[str(file) for file in files])
     reviewer.express("signature", "fog; the migration locks more than it says", position="open", face="🤔", stem="fog")
     reviewer.express("dissent", "I would add the index first, and change the claim in a later release")
 
@@ -165,7 +182,12 @@ def fill(world: World) -> tuple[Agent, Agent]:
         text="The retry tests sleep for real, and take 40 s of each run.",
         reason="Not urgent during the incident",
     )
-    return lead, reviewer
+    lead.desk.call("ask", text="When should the index on `deliveries` be built?", options=["Tonight", "On Sunday"])
+    reviewer.desk.call("ask", text="Remove the old lease columns", kind="task")
+    reviewer.desk.call("ask", text="Staging refuses my key, so I cannot run the migration there.", kind="stuck")
+    for name in ["line", "bullet", "checklist", "flow"]:
+        lead.desk.call("render_card", type=name, **CARDS[name])
+    return lead, reviewer, done
 
 
 def converse(lead: Agent, reviewer: Agent) -> None:

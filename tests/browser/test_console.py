@@ -94,6 +94,35 @@ def test_scrolling_back_loads_more_and_news_does_not_move_the_reader(page, agent
     assert seqs(page) == list(range(1, 82))
 
 
+def test_what_is_redacted_leaves_an_open_chat_and_the_reader_stays_in_place(page, world, agent):
+    agent.call("narrate", say="A picture.", payloads=[str(world.write("a.svg", PIXEL))])
+    for seq in range(3, 81):
+        agent.call("narrate", say="The key is hunter2." if seq in (3, 80) else f"event {seq}")
+    page.goto(f"/n/{agent.nid}")
+    page.get_by_label("Message").fill("half a thought")
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_text("hunter2")).to_have_count(2)
+    expect(page.locator("#seq-2 img")).to_have_js_property("naturalWidth", 40)
+
+    world.cli("redact", "--match", "hunter2", "--yes")
+    expect(page.get_by_text("The key is [redacted")).to_have_count(2)
+    expect(page.locator("#seq-31")).to_be_in_viewport()
+    world.cli("redact", f"{agent.nid}:2", "--yes")
+    expect(page.locator("#seq-2")).to_contain_text("[redacted")
+    expect(page.locator("#seq-2 img")).to_have_js_property("naturalWidth", 0)
+    expect(page.get_by_label("Message")).to_have_value("half a thought")
+    assert seqs(page) == list(range(1, 81))
+
+
+def test_a_chat_opens_at_its_end_though_its_pictures_load_later(page, world, agent):
+    narrate_up_to(agent, 20)
+    files = [world.write("tall.svg", PIXEL.replace(b"30", b"400")), world.write("run.log", "all green")]
+    agent.call("narrate", say="The result.", payloads=[str(file) for file in files])
+    page.goto(f"/n/{agent.nid}")
+    expect(page.locator(".media img")).to_have_js_property("naturalHeight", 400)
+    page.wait_for_function("() => document.documentElement.scrollHeight - scrollY - innerHeight < 1")
+
+
 def test_a_code_link_opens_its_lines(page, world, agent):
     world.write("src/a.py", "".join(f"line_{number} = 0\n" for number in range(1, 400)))
     agent.call("narrate", say="See [the loop](src/a.py#L300-L301).")
@@ -112,6 +141,27 @@ def test_a_search_by_keyboard_leads_to_a_section_of_a_wiki(page, world, agent):
     expect(page.get_by_role("heading", name="Café rota")).to_be_in_viewport()
     page.keyboard.type("gl")
     expect(page.get_by_role("heading", level=1)).to_have_text("Ledger")
+
+
+def test_search_results_are_words_without_markdown(page, world, agent):
+    table = "| Animal | Chore |\n|---|---|\n" + "| **wombat** | `digs` |\n" * 30
+    world.write("wiki/ops.md", f"# Ops\n\n{table}| **quokka** | [waters](ferns.md) |\n")
+    agent.call("narrate", say="## Found\n\nThe **quokka** is in [`pen`](src/pen.rs), by `<img src=x>`.")
+    agent.call("narrate", say=f"{table}| **quokka** | `naps` |\n")
+    page.goto("/search?q=quokka")
+    excerpts = page.locator(".rows > a > p:first-child")
+    expect(excerpts.locator("mark")).to_have_text(["quokka"] * 3)
+    texts = excerpts.all_inner_texts()
+    assert "Found · The quokka is in pen, by <img src=x>." in texts
+    assert not set("".join(texts)) & set("*`#|[]"), texts
+
+
+def test_an_address_that_leads_nowhere_says_so_and_leads_back(page):
+    page.goto("/nowhere")
+    expect(page.get_by_text("There is no such page")).to_be_visible()
+    page.goto("/ledger?words=absent")
+    page.get_by_role("link", name="Clear the filters").click()
+    expect(page.get_by_text("No entries")).to_be_visible()
 
 
 def test_the_ledger_is_live_and_keeps_what_is_being_typed(page, world):
@@ -158,11 +208,11 @@ def test_a_page_says_when_the_console_has_stopped(page, console):
 
 
 def test_no_page_is_wider_than_a_phone(page, world):
-    lead, reviewer = sample.fill(world)
+    lead, reviewer, ended = sample.fill(world)
     sample.converse(lead, reviewer)
     lead.tell(f"{'w' * 300}\n\n```\n{'code ' * 90}\n```\n\n|{' wide |' * 30}\n|{'-|' * 30}", "s" * 300)
     page.set_viewport_size({"width": 360, "height": 740})
-    for address in set(addresses(lead.nid).values()) - {"/desk"}:
+    for address in addresses(lead, reviewer, ended).values():
         page.goto(address)
-        expect(page.locator(".rail [aria-current]")).to_be_visible()
+        expect(page.locator("main")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

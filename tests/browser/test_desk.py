@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-
-EXAMPLES = json.loads((Path(__file__).parents[2] / "shared/cards/assets/examples.json").read_text())
+from sample import CARDS
 
 
 @pytest.fixture
@@ -44,7 +43,7 @@ def test_typed_words_survive_a_renewal_and_enter_sends_them(world, desk, page):
     question = server.call("ask", text="When?", options=["Tonight"]).split()[0]
     page.goto("/desk")
     page.get_by_label("Your answer").fill("After the freeze")
-    server.call("render_card", type="bullet", **EXAMPLES["bullet"])
+    server.call("render_card", type="bullet", **CARDS["bullet"])
     expect(page.get_by_role("article")).to_be_visible()
     page.keyboard.press("Enter")
     expect(page.get_by_text("Settled lately")).to_be_visible()
@@ -52,7 +51,7 @@ def test_typed_words_survive_a_renewal_and_enter_sends_them(world, desk, page):
 
 
 def test_a_card_is_pinned_put_away_and_forgotten(world, desk, page):
-    folder = Path(world.mcp("desk").call("render_card", type="pie", **EXAMPLES["pie"]).splitlines()[1])
+    folder = Path(world.mcp("desk").call("render_card", type="pie", **CARDS["pie"]).splitlines()[1])
     page.goto("/desk")
     card = page.get_by_role("article")
     card.get_by_label("Pin", exact=True).click()
@@ -72,11 +71,11 @@ def test_a_card_is_pinned_put_away_and_forgotten(world, desk, page):
 def test_every_type_fits_a_phone(world, desk, page):
     world.cli("config", "set", "desk.answer_cards", "100")
     server = world.mcp("desk")
-    for name, example in EXAMPLES.items():
+    for name, example in CARDS.items():
         server.call("render_card", type=name, **example)
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto("/desk")
-    expect(page.locator(".kit")).to_have_count(len(EXAMPLES))
+    expect(page.locator(".kit")).to_have_count(len(CARDS))
     spilling = "cards => cards.filter(card => card.scrollWidth > card.clientWidth).map(card => card.id)"
     assert page.get_by_role("article").evaluate_all(spilling) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -94,7 +93,7 @@ def test_a_cards_script_runs_on_until_its_own_files_change(world, desk, page):
     expect(page.locator("iframe")).to_have_attribute("height", "333")
     rolled = output.inner_text()
     page.get_by_label("Pin", exact=True).click()
-    world.mcp("desk").call("render_card", type="bullet", **EXAMPLES["bullet"])
+    world.mcp("desk").call("render_card", type="bullet", **CARDS["bullet"])
     expect(page.get_by_role("article")).to_have_count(2)
     assert output.inner_text() == rolled
     by_hand(desk, "dice", "show('renewed');")

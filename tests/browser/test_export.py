@@ -1,11 +1,8 @@
 """Exports, opened from disk."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
-
-SAMPLE = (Path(__file__).parent / "sample.md").read_text()
+from sample import MARKDOWN
 
 HOSTILE = """<script>window.ran = 1</script>
 
@@ -53,7 +50,7 @@ def sample(world):
     (writer, nid), (other, cited) = agent(world), agent(world)
     other.call("narrate", say="The trace")
     picture = world.write("dot.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"/>')
-    posted = writer.json("narrate", say=SAMPLE.replace("OTHER", cited), payloads=[str(picture)])
+    posted = writer.json("narrate", say=MARKDOWN.replace("OTHER", cited), payloads=[str(picture)])
     assert [warning["fallback"] for warning in posted["warnings"]] == ["$\\bogus{x}$"]
     return export(world, nid, cited), cited
 
