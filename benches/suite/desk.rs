@@ -1,11 +1,7 @@
 //! The desk's tools, its page, and its share of the hook.
 
-#[allow(dead_code, clippy::duplicate_mod)]
-#[path = "../../tests/e2e/web/client.rs"]
-mod client;
-
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{Host, World, repository};
-use client::{Console, attributes};
 use serde_json::{Map, Value, json};
 
 use crate::report::{Report, Target, millis, scaled};

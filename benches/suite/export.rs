@@ -1,12 +1,8 @@
 //! The command, and what the renderer adds to a page. A console keeps the formulas and layouts it has made, so the pages here
 //! are the first that a new one serves.
 
-#[allow(dead_code, clippy::duplicate_mod)]
-#[path = "../../tests/e2e/web/client.rs"]
-mod client;
-
+use backchannel_testkit::console::Console;
 use backchannel_testkit::{Mcp, World};
-use client::Console;
 use serde_json::json;
 
 use crate::brane;

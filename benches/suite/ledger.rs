@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::report::{Report, Target, millis, private_megabytes, scaled};
 use crate::sizes::SIZES;
 
+const HOOK: Target = Target::NodeOver(6.0);
 const HOOK_RUNS: usize = 3000;
 const SIGNED: &str =
     "`[3:07 pm UTC]` 😐 🧩 - fix `»` fog; reading\n\nDone.\n\n`[3:09 pm UTC]` ⬆️ 🙂 🧩 - fix `»` flow; it works";
@@ -26,12 +27,12 @@ pub fn run(report: &mut Report) {
         std::fs::write(&transcript, row.repeat(transcript_bytes / row.len())).unwrap();
         File::open(&transcript).unwrap().sync_all().unwrap();
 
-        turns(report, &world, Host::Claude, &transcript, &format!("{size}, no server"), HOOK_RUNS);
+        turns(report, &world, Host::Claude, &transcript, &format!("{size}, no server"), HOOK_RUNS, HOOK);
         let mut ledger = world.server("ledger");
         ledger.call("recall", json!({})).ok();
-        turns(report, &world, Host::Claude, &transcript, &format!("{size}, server open"), HOOK_RUNS);
+        turns(report, &world, Host::Claude, &transcript, &format!("{size}, server open"), HOOK_RUNS, HOOK);
         for host in [Host::Gemini, Host::Codex] {
-            turns(report, &world, host, &transcript, &format!("{size}, {}", host.title()), HOOK_RUNS / 20);
+            turns(report, &world, host, &transcript, &format!("{size}, {}", host.title()), HOOK_RUNS / 20, HOOK);
         }
 
         report.time(&format!("begin_turn, {size}"), Target::AsEmpty, 200, |run| {
@@ -76,7 +77,15 @@ pub fn run(report: &mut Report) {
 }
 
 /// Times whole hook processes over `runs` turns of one session, each of which records two signatures.
-pub fn turns(report: &mut Report, world: &World, host: Host, transcript: &Path, case: &str, runs: usize) {
+pub fn turns(
+    report: &mut Report,
+    world: &World,
+    host: Host,
+    transcript: &Path,
+    case: &str,
+    runs: usize,
+    target: Target,
+) {
     let mut file = File::options().create(true).append(true).open(transcript).unwrap();
     let mut transcribe = |row: Value| file.write_all(format!("{row}\n").as_bytes()).unwrap();
     let (mut prompts, mut stops, runs) = (Vec::new(), Vec::new(), scaled(runs));
@@ -108,8 +117,8 @@ pub fn turns(report: &mut Report, world: &World, host: Host, transcript: &Path, 
     let count = "SELECT count(*) FROM entries WHERE session = ?";
     let recorded: i64 = world.database(LEDGER.file).query_row(count, [case], |row| row.get(0)).unwrap();
     assert_eq!((recorded as usize, world.hook_failures().as_str()), (2 * runs, ""));
-    report.samples(&format!("prompt hook, {case}"), Target::NodeOver(6.0), prompts);
-    report.samples(&format!("stop hook, {case}"), Target::NodeOver(6.0), stops);
+    report.samples(&format!("prompt hook, {case}"), target, prompts);
+    report.samples(&format!("stop hook, {case}"), target, stops);
 }
 
 /// Fills the ledger with a year of entries: mostly signatures, 200 to a session, with 1% retractions and 1% forecasts.

@@ -51,7 +51,8 @@ pub fn run(report: &mut Report) {
 
     let world = World::new();
     world.configure("brane.capture", "true");
-    crate::ledger::turns(report, &world, Host::Claude, &world.temp.join("transcript.jsonl"), "with capture", 500);
+    let transcript = world.temp.join("transcript.jsonl");
+    crate::ledger::turns(report, &world, Host::Claude, &transcript, "with capture", 500, Target::NodeOver(4.0));
 }
 
 fn each<'a>(parent: &'a Value, list: &str) -> impl Iterator<Item = &'a Value> + use<'a> {

@@ -40,7 +40,12 @@ pub fn run(report: &mut Report) {
         for (case, samples) in
             ["start_task", "note_task", "learn", "learn, a vote", "finish_task"].into_iter().zip(times)
         {
-            let target = if case == "start_task" { Target::Millis(50.0) } else { Target::AsEmpty };
+            let target = match case {
+                "start_task" => Target::Millis(50.0),
+                // A new lesson is compared with every other.
+                "learn" => Target::None,
+                _ => Target::AsEmpty,
+            };
             report.samples(&format!("{case}, {size}"), target, samples);
         }
         for (tool, arguments) in [("search_memory", json!({ "query": "retry cache" })), ("memory_health", json!({}))] {

@@ -5,7 +5,6 @@ use crate::report::{Report, Target, millis, scaled};
 use crate::sizes::SIZES;
 
 const RUNS: usize = 100;
-const HOOK: Target = Target::NodeOver(6.0);
 
 pub fn run(report: &mut Report) {
     for size in SIZES {
@@ -73,6 +72,11 @@ fn events(report: &mut Report, world: &World, size: &str) {
     }
     assert_eq!(world.hook_failures(), "");
     for (case, samples) in cases {
-        report.samples(&format!("{case}, {size}"), if case == "answer" { Target::AsEmpty } else { HOOK }, samples);
+        let target = match case {
+            "answer" => Target::AsEmpty,
+            _ if case.starts_with("stop") => Target::NodeOver(6.0),
+            _ => Target::NodeOver(4.0),
+        };
+        report.samples(&format!("{case}, {size}"), target, samples);
     }
 }

@@ -1,11 +1,7 @@
-#[allow(dead_code)]
-#[path = "../../tests/e2e/web/client.rs"]
-mod client;
-
 use std::time::Duration;
 
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{Mcp, World};
-use client::{Console, attributes};
 use serde_json::json;
 
 use crate::brane;

@@ -1,14 +1,12 @@
 //! `backchannel export`. The renderer lives in the console's program, which does the work.
 
-#[path = "brane/naming.rs"]
-mod naming;
-
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use backchannel_brane_server::Brane;
 
 use crate::App;
+use crate::brane::naming;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,6 +4,7 @@
 //! `parts`, which reads the moment and adds to one [`Response`]. A part that fails, fails alone, and is noted in
 //! [`failures`]. Whatever happens, the process exits 0, in time, having printed nothing or one valid answer.
 
+mod deadline;
 pub mod failures;
 mod moment;
 mod parts;
@@ -11,17 +12,15 @@ mod response;
 
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 
 use backchannel_hosts::Host;
 use backchannel_hosts::event::Event;
 use backchannel_hosts::registration::HookOptions;
 use backchannel_schema::{Error, Home, Result, refuse};
+use failures::Failure;
 pub use moment::Moment;
 pub use response::Response;
 
-/// The person is waiting on this process.
-const TIME_LIMIT: Duration = Duration::from_millis(1800);
 const INPUT_LIMIT: u64 = 64 << 20;
 
 pub fn main() {
@@ -37,12 +36,7 @@ pub fn main() {
     let home = Home::from_env();
     let silenced = std::env::var("BACKCHANNEL").is_ok_and(|value| value.eq_ignore_ascii_case("off"));
     stop_counting_sqlites_memory();
-    let log = (!silenced).then(|| home.clone());
-    let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
-        std::thread::sleep(TIME_LIMIT);
-        log.inspect(|home| failures::note(home, "hook", "ran out of time"));
-        std::process::exit(0);
-    });
+    deadline::set((!silenced).then(|| Failure::new(&home, "hook", "ran out of time")));
     std::panic::set_hook(Box::new(|_| {}));
     // Read even when silenced: a host may take a closed pipe for a failure.
     let mut input = Vec::with_capacity(4096);
@@ -83,7 +77,7 @@ fn answer(home: &Home, mut event: Event, options: &HookOptions) {
 /// The count takes a lock at each allocation.
 #[allow(unsafe_code)]
 fn stop_counting_sqlites_memory() {
-    // SAFETY: there is no other thread yet, and SQLite has not been used. This option takes one int.
+    // SAFETY: there is no other thread, and SQLite has not been used. This option takes one int.
     unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 

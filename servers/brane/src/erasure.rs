@@ -5,13 +5,18 @@
 use std::time::Duration;
 
 use backchannel_schema::{Config, Home, Result, Stamp, keys};
-use rusqlite::{Transaction, params};
+use rusqlite::{Connection, Transaction, params};
 
 use crate::seats::Active;
 use crate::{Brane, Millis, Nid, events, payloads};
 
 /// Rows removed in one transaction: few enough that a hook waiting behind it is not kept long.
 const BATCH: usize = 1000;
+
+/// A number that rises whenever events are redacted or pruned, which is the only way that they change.
+pub fn count(db: &Connection) -> Result<i64> {
+    Ok(db.prepare_cached("SELECT coalesce(max(id), 0) FROM erasures")?.query_row([], |row| row.get(0))?)
+}
 
 /// Applies `retention.days`. The usual day's worth is gone when this returns. A backlog is finished in the background,
 /// or by a later start.

@@ -1,6 +1,7 @@
 //! One markdown file, read for its meaning and edited without disturbing the rest.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use chrono::NaiveDate;
 
@@ -11,7 +12,7 @@ pub struct Page {
     bytes: Vec<u8>,
     /// The bytes with `?` for each that is not UTF-8, so that an offset means the same in both.
     text: String,
-    lines: Vec<Line>,
+    lines: OnceLock<Vec<Line>>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl Page {
         // One `?` for each byte that is not UTF-8, so that a place in the text is the same place in the bytes.
         let masked = |chunk: std::str::Utf8Chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
         let text = String::from_utf8(bytes.clone()).unwrap_or_else(|_| bytes.utf8_chunks().map(masked).collect());
-        Self { lines: split(&text), bytes, text }
+        Self { lines: OnceLock::new(), bytes, text }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -62,7 +63,7 @@ impl Page {
     }
 
     pub fn lines(&self) -> &[Line] {
-        &self.lines
+        self.lines.get_or_init(|| split(&self.text))
     }
 
     pub fn at(&self, line: &Line) -> &str {
@@ -76,7 +77,7 @@ impl Page {
     }
 
     pub fn prose(&self) -> impl Iterator<Item = (&Line, &str)> {
-        self.lines.iter().filter(|line| line.role == Role::Prose).map(|line| (line, self.at(line)))
+        self.lines().iter().filter(|line| line.role == Role::Prose).map(|line| (line, self.at(line)))
     }
 
     /// What a reader of these lines sees, on one line.
@@ -158,9 +159,9 @@ impl Page {
 
     /// The line ending that the file uses.
     pub fn newline(&self) -> &'static str {
-        match self.lines.first().map(|line| &self.text[line.span.end..line.next]) {
-            Some("\r\n") => "\r\n",
-            Some("\r") => "\r",
+        match self.text.find(['\r', '\n']).map(|end| &self.bytes[end..]) {
+            Some([b'\r', b'\n', ..]) => "\r\n",
+            Some([b'\r', ..]) => "\r",
             _ => "\n",
         }
     }
@@ -181,7 +182,7 @@ impl Page {
 
     /// Takes out whole lines, and the blank line that set them apart.
     pub fn remove(&mut self, span: Span) {
-        let blank = |wanted: &dyn Fn(&Line) -> bool| self.lines.iter().find(|l| l.role == Role::Blank && wanted(l));
+        let blank = |wanted: &dyn Fn(&Line) -> bool| self.lines().iter().find(|l| l.role == Role::Blank && wanted(l));
         let stood_alone = span.end == self.text.len() || blank(&|line| line.span.start == span.end).is_some();
         let before = blank(&|line| line.next == span.start).filter(|_| stood_alone);
         self.edit([(before.map_or(span.start, |line| line.span.start)..span.end, "")]);
@@ -196,10 +197,10 @@ impl Page {
     pub fn followed_by(self, lines: impl AsRef<[u8]>) -> Vec<u8> {
         let (added, newline) = (Self::new(lines.as_ref()), self.newline());
         let mut bytes = self.bytes;
-        if self.lines.last().is_some_and(|line| line.next == line.span.end) {
+        if self.text.trim_start_matches('\u{feff}').ends_with(|last| last != '\r' && last != '\n') {
             bytes.extend(newline.bytes());
         }
-        for line in &added.lines {
+        for line in added.lines() {
             bytes.extend(&added.bytes[line.span.clone()]);
             bytes.extend(newline.bytes());
         }
@@ -208,7 +209,7 @@ impl Page {
 
     /// The same, after a blank line.
     pub fn append_block(&mut self, block: impl AsRef<[u8]>) {
-        let gap = if self.lines.last().is_some_and(|line| line.role != Role::Blank) { "\n" } else { "" };
+        let gap = if self.lines().last().is_some_and(|line| line.role != Role::Blank) { "\n" } else { "" };
         self.append([gap.as_bytes(), block.as_ref()].concat());
     }
 }

@@ -29,6 +29,9 @@ impl Process {
     ///
     /// Looking further up would be wrong: an agent started from another agent's shell would find that one's session.
     pub fn host() -> Option<Self> {
+        #[cfg(unix)]
+        let pid = std::os::unix::process::parent_id();
+        #[cfg(not(unix))]
         let pid = system::facts(std::process::id())?.parent;
         let parent = system::facts(pid)?;
         let name = Path::new(&parent.name).file_stem()?.to_str()?;

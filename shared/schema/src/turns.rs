@@ -143,33 +143,38 @@ pub const BY_PERSON: &str = "coalesce((SELECT iif(mark = 'person', 'yes', 'no') 
     WHERE turn_id = turns.id AND mark IN ('not_person', 'person') ORDER BY mark LIMIT 1), turns.by_person)";
 
 fn select(connection: &Connection, condition: &str, values: impl Params) -> Result<Option<Turn>> {
-    let sql = format!("SELECT *, {BY_PERSON} AS confirmed FROM turns WHERE {condition}");
+    let sql = format!(
+        "SELECT id, ts_ms, session, prompt_id, turn_index, source, {BY_PERSON}, turn, host, cwd, git_branch,
+            permission_mode, agent_id, agent_type, model, effort, compactions, prompt_len, unattended, transcript_offset
+         FROM turns WHERE {condition}"
+    );
     Ok(connection.prepare_cached(&sql)?.query_row(values, read).optional()?)
 }
 
+/// By position, since each hook does this and a look-up by name walks all the columns.
 fn read(row: &Row) -> rusqlite::Result<Turn> {
     Ok(Turn {
-        id: row.get("id")?,
-        at: row.get("ts_ms")?,
-        session: row.get("session")?,
-        prompt_id: row.get("prompt_id")?,
-        index: row.get("turn_index")?,
-        source: row.get("source")?,
-        by_person: row.get("confirmed")?,
+        id: row.get(0)?,
+        at: row.get(1)?,
+        session: row.get(2)?,
+        prompt_id: row.get(3)?,
+        index: row.get(4)?,
+        source: row.get(5)?,
+        by_person: row.get(6)?,
         circumstances: Circumstances {
-            turn: row.get("turn")?,
-            host: row.get("host")?,
-            cwd: row.get("cwd")?,
-            git_branch: row.get("git_branch")?,
-            permission_mode: row.get("permission_mode")?,
-            agent_id: row.get("agent_id")?,
-            agent_type: row.get("agent_type")?,
-            model: row.get("model")?,
-            effort: row.get("effort")?,
-            compactions: row.get("compactions")?,
-            prompt_len: row.get("prompt_len")?,
-            unattended: row.get("unattended")?,
-            transcript_offset: row.get("transcript_offset")?,
+            turn: row.get(7)?,
+            host: row.get(8)?,
+            cwd: row.get(9)?,
+            git_branch: row.get(10)?,
+            permission_mode: row.get(11)?,
+            agent_id: row.get(12)?,
+            agent_type: row.get(13)?,
+            model: row.get(14)?,
+            effort: row.get(15)?,
+            compactions: row.get(16)?,
+            prompt_len: row.get(17)?,
+            unattended: row.get(18)?,
+            transcript_offset: row.get(19)?,
         },
     })
 }

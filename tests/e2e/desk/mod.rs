@@ -6,10 +6,9 @@ mod files;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{Mcp, World, write};
 use serde_json::{Value, json};
-
-use crate::web::client::{Console, attributes};
 
 /// A world with a desk, and the desk's directory.
 fn with_desk() -> (World, PathBuf) {

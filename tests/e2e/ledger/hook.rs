@@ -174,3 +174,13 @@ fn with_an_unusable_ledger_it_exits_zero_and_never_blocks() {
         assert!(world.hook_failures().contains("backchannel.sqlite3"), "{fault}: {}", world.hook_failures());
     }
 }
+
+#[test]
+fn a_hook_that_is_stuck_ends_itself_and_says_so() {
+    let world = World::new();
+    world.data.create().unwrap();
+    let mut hook = world.command("hook").arg("claude").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let _never_closed = hook.stdin.take();
+    assert_eq!(hook.wait().unwrap().code(), Some(0));
+    assert!(world.hook_failures().ends_with(" hook: ran out of time\n"));
+}

@@ -1,7 +1,7 @@
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{World, files_under};
 use serde_json::json;
 
-use super::client::{Console, attributes};
 use super::{agent, with_narrative};
 
 #[test]
@@ -69,7 +69,7 @@ fn the_list_says_who_is_waiting_on_the_person() {
     let list = console.get("/narratives").ok();
     assert!(list.contains("Choosing &lt;a&gt; parser") && !list.contains("Waiting for you"));
     let listening = server.begin("listen", json!({}));
-    crate::brane::eventually("it waits", || console.get("/narratives").ok().contains("Waiting for you"));
+    backchannel_testkit::eventually("it waits", || console.get("/narratives").ok().contains("Waiting for you"));
     console.say(&nid, "The second", &[]).ok();
     server.finish(listening).unwrap().ok();
     assert!(!console.get("/narratives").ok().contains("Waiting for you"));
@@ -79,7 +79,7 @@ fn the_list_says_who_is_waiting_on_the_person() {
 fn an_archived_narrative_leaves_the_list() {
     let world = World::new();
     let (console, nid) = with_narrative(&world);
-    crate::brane::eventually("it is listed", || console.get("/narratives").ok().contains(&nid));
+    backchannel_testkit::eventually("it is listed", || console.get("/narratives").ok().contains(&nid));
     console.post(&format!("/n/{nid}/archive"), "archived=true").ok();
     assert!(!console.get("/narratives").ok().contains(&nid));
     assert!(console.get("/narratives?archived=true").ok().contains(&nid));

@@ -1,9 +1,9 @@
 use std::os::unix::fs::symlink;
 
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{Mcp, World, write};
 use serde_json::json;
 
-use super::client::{Console, attributes};
 use super::with_narrative;
 
 fn pass_in(page: &str) -> String {

@@ -1,9 +1,9 @@
 //! Who gets in. `tests/browser` shows the same guards from inside a real browser.
 
 use backchannel_testkit::World;
+use backchannel_testkit::console::{Console, attributes};
 use serde_json::json;
 
-use super::client::{Console, attributes};
 use super::{agent, with_narrative};
 
 const CHANGE: (&str, &[u8]) = ("/settings/retention.days", b"value=7");

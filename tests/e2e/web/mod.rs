@@ -1,12 +1,11 @@
 mod chat;
-pub mod client;
 mod files;
 mod guards;
 mod pages;
 mod starting;
 
 use backchannel_testkit::World;
-use client::Console;
+use backchannel_testkit::console::Console;
 
 use crate::brane::client as agent;
 

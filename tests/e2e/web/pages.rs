@@ -1,8 +1,8 @@
+use backchannel_testkit::console::{Console, attributes};
 use backchannel_testkit::{Host, World};
 use serde_json::json;
 
 use super::agent;
-use super::client::{Console, attributes};
 
 const PAGES: [&str; 12] = [
     "/",

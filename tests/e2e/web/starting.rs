@@ -5,9 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
+use backchannel_testkit::console::Console;
 use backchannel_testkit::{World, write};
 
-use super::client::Console;
 use crate::brane::eventually;
 
 /// A world where each of `programs` writes its arguments to `~/called`, and then does `rest`.

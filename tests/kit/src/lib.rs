@@ -1,10 +1,11 @@
 //! Runs the real binaries for the end-to-end tests and the benchmarks.
 //!
 //! A [`World`] is a scratch HOME with one project in it, and a cleared environment. From it come an [`Mcp`] client for
-//! any server, runs of the command line, and [`Agent`]s: stand-ins for a host, each a process of its own that starts the
+//! any server, runs of the command line, a [`console`], and [`Agent`]s: stand-ins for a host, each a process of its own that starts the
 //! hook and the servers, writes a transcript, and identifies itself as that host does.
 
 mod agent;
+pub mod console;
 mod mcp;
 pub mod usage;
 

@@ -4,7 +4,7 @@ mod away;
 mod launch;
 mod list;
 pub mod log;
-mod naming;
+pub mod naming;
 mod send;
 mod tail;
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use backchannel_brane_server::events::{self, Event, Order, kind};
 use backchannel_brane_server::inbox::{self, Progress};
-use backchannel_brane_server::{Nid, payloads};
+use backchannel_brane_server::{Nid, erasure, payloads};
 use backchannel_schema::{Result, Stamp};
 use backchannel_text::{clip, one_line};
 use maud::{Markup, html};
@@ -59,11 +59,6 @@ fn run(db: &Connection, nid: &Nid, seq: i64, order: Order, count: usize) -> Resu
     Ok((found, more))
 }
 
-/// A number that rises whenever events are redacted or pruned, which is the only way that they change.
-fn erasures(db: &Connection) -> Result<i64> {
-    Ok(db.prepare_cached("SELECT coalesce(max(id), 0) FROM erasures")?.query_row([], |row| row.get(0))?)
-}
-
 fn show(console: &Console, window: Window) -> Result<Page> {
     let (narrative, state) = narratives::find(console, &window.nid)?;
     let nid = &narrative.id;
@@ -77,7 +72,7 @@ fn show(console: &Console, window: Window) -> Result<Page> {
     let (erasures, (mut shown, has_earlier), (later, has_later), delivery) = console.brane.store.read(|db| {
         let last = events::get(db, nid, narrative.last_seq)?.filter(|last| last.kind == kind::HUMAN_SIGNAL);
         Ok((
-            erasures(db)?,
+            erasure::count(db)?,
             run(db, nid, middle.saturating_add(1), Order::NewestFirst, back)?,
             run(db, nid, middle, Order::OldestFirst, forth)?,
             last.map(|last| inbox::progress(db, nid, last.seq)).transpose()?,

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use backchannel_testkit::World;
+use crate::{World, usage};
 
 pub struct Console {
     pub process: Child,
@@ -54,7 +54,7 @@ impl Console {
     }
 
     pub fn get(&self, path: &str) -> Response {
-        backchannel_testkit::usage::note("page", path);
+        usage::note("page", path);
         self.send("GET", path, &[], b"")
     }
 
