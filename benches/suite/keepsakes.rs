@@ -73,7 +73,9 @@ fn claudio(report: &mut Report, size: &str, rows: i64) {
                 server.call(tool, arguments.clone()).ok()
             });
         }
-        report.time(&format!("backchannel audio audition, {size}"), Target::AsEmpty, 3, |_| {
+        // The least gap between two auditions.
+        std::thread::sleep(std::time::Duration::from_secs(5));
+        report.time(&format!("backchannel audio audition, {size}"), Target::AsEmpty, 1, |_| {
             world.cli(&["audio", "audition", "spark"])
         });
     }

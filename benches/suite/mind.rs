@@ -51,9 +51,12 @@ pub fn run(report: &mut Report) {
         for (tool, arguments) in [("search_memory", json!({ "query": "retry cache" })), ("memory_health", json!({}))] {
             report.time(&format!("{tool}, {size}"), Target::None, 15, |_| mind.call(tool, arguments.clone()).ok());
         }
-        for (command, target) in [("doctor", Target::None), ("upgrade", Target::AsEmpty), ("adapters", Target::AsEmpty)]
-        {
-            report.time(&format!("mind {command}, {size}"), target, 15, |_| world.cli(&["mind", command]));
+        for command in ["doctor", "upgrade", "adapters", "adapters add claude", "adapters remove claude"] {
+            let target = if command == "doctor" { Target::None } else { Target::AsEmpty };
+            let arguments = Vec::from_iter(["mind"].into_iter().chain(command.split(' ')));
+            // Only the first run would change the file.
+            let runs = if command.ends_with("claude") { 1 } else { 15 };
+            report.time(&format!("mind {command}, {size}"), target, runs, |_| world.cli(&arguments));
         }
     }
 }

@@ -21,6 +21,12 @@ pub fn run(report: &mut Report) {
 
         let console = Console::start(&world);
         let plain = if size == Size::Large { brane::seeded(20) } else { nid.clone() };
+        report
+            .time(&format!("page: the search form, {size}"), Target::Millis(50.0), 1, |_| console.get("/search").ok());
+        std::thread::sleep(Duration::from_secs(1));
+        report.time(&format!("page: the first search, a second later, {size}"), Target::Millis(50.0), 1, |_| {
+            console.get("/search?q=w1234").ok()
+        });
         console.say(&nid, "see this", &[("shot.png", &vec![7; 200_000])]).ok();
         let opened_by = |page: &str| {
             let mut addresses = ["href", "src"].into_iter().flat_map(|name| attributes(&console.get(page).ok(), name));

@@ -1,5 +1,7 @@
 //! What every page works with.
 
+use std::sync::Arc;
+
 use backchannel_brane_memory::Memory;
 use backchannel_brane_server::narratives::{self, Narrative};
 use backchannel_brane_server::{Brane, Nid};
@@ -14,7 +16,7 @@ pub struct Console {
     pub home: Home,
     pub ledger: Store,
     pub brane: Brane,
-    pub memory: Memory,
+    pub memory: Arc<Memory>,
     pub access: Access,
     pub(crate) live: Live,
 }
@@ -24,7 +26,7 @@ impl Console {
         Self {
             ledger: Store::new(&home, &LEDGER),
             brane: Brane::new(&home),
-            memory: Memory::new(&home),
+            memory: Memory::new(&home).into(),
             home,
             access,
             live: Live::default(),

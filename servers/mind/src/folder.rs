@@ -203,8 +203,7 @@ impl Locked<'_> {
     pub fn add_rows(&self, file: &str, rows: &[String]) -> Result<()> {
         let page = self.read_or_blank(file)?;
         // Most rows are new, and then a long file need not be cut into lines.
-        let is_new =
-            |row: &&String| !(page.text().contains(*row) && page.prose().any(|(_, line)| line.trim_end() == *row));
+        let is_new = |row: &&String| !(page.holds(row) && page.prose().any(|(_, line)| line.trim_end() == *row));
         let rows: Vec<_> = rows.iter().filter(is_new).map(String::as_str).collect();
         if rows.is_empty() { Ok(()) } else { self.write(file, page.followed_by(rows.join("\n"))) }
     }

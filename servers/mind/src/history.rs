@@ -57,7 +57,7 @@ impl Episode {
         for file in [OLD_EPISODES, EPISODES] {
             let page = mind.read(file)?;
             // Most names are new, and then no row needs parsing.
-            if page.text().contains(name) {
+            if page.holds(name) {
                 slugs.extend(Self::parse(&page).into_iter().map(|it| it.slug).filter(|slug| slug.starts_with(name)));
             }
         }

@@ -9,7 +9,8 @@ pub type Span = Range<usize>;
 
 #[derive(Default)]
 pub struct Page {
-    bytes: Vec<u8>,
+    /// Only if they differ from the text.
+    bytes: Option<Vec<u8>>,
     /// The bytes with `?` for each that is not UTF-8, so that an offset means the same in both.
     text: String,
     lines: OnceLock<Vec<Line>>,
@@ -47,15 +48,21 @@ const SHORT_FIELDS: &[&str] = &["Added", "From", "Last touched", "Votes", "Domai
 
 impl Page {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
-        let bytes = bytes.into();
-        // One `?` for each byte that is not UTF-8, so that a place in the text is the same place in the bytes.
         let masked = |chunk: std::str::Utf8Chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
-        let text = String::from_utf8(bytes.clone()).unwrap_or_else(|_| bytes.utf8_chunks().map(masked).collect());
-        Self { lines: OnceLock::new(), bytes, text }
+        let (text, bytes) = match String::from_utf8(bytes.into()) {
+            Ok(text) => (text, None),
+            Err(error) => (error.as_bytes().utf8_chunks().map(masked).collect(), Some(error.into_bytes())),
+        };
+        Self { bytes, text, lines: OnceLock::new() }
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.bytes.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Whether `text` is anywhere in it. This is far quicker than going through its lines.
+    pub fn holds(&self, text: &str) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), text.as_bytes()).is_some()
     }
 
     pub fn text(&self) -> &str {
@@ -159,7 +166,7 @@ impl Page {
 
     /// The line ending that the file uses.
     pub fn newline(&self) -> &'static str {
-        match self.text.find(['\r', '\n']).map(|end| &self.bytes[end..]) {
+        match self.text.find(['\r', '\n']).map(|end| &self.bytes()[end..]) {
             Some([b'\r', b'\n', ..]) => "\r\n",
             Some([b'\r', ..]) => "\r",
             _ => "\n",
@@ -170,13 +177,13 @@ impl Page {
     pub fn edit(&mut self, edits: impl IntoIterator<Item = (Span, impl AsRef<str>)>) {
         let mut edits = Vec::from_iter(edits);
         edits.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut bytes, mut kept) = (Vec::with_capacity(self.bytes.len()), 0);
+        let (mut bytes, mut kept) = (Vec::with_capacity(self.text.len()), 0);
         for (span, text) in edits {
-            bytes.extend(&self.bytes[kept..span.start.max(kept)]);
+            bytes.extend(&self.bytes()[kept..span.start.max(kept)]);
             bytes.extend(text.as_ref().replace('\n', self.newline()).bytes());
             kept = span.end.max(kept);
         }
-        bytes.extend(&self.bytes[kept..]);
+        bytes.extend(&self.bytes()[kept..]);
         *self = Self::new(bytes);
     }
 
@@ -196,12 +203,13 @@ impl Page {
     /// The bytes that [`Page::append`] gives, without the cost of reading them as a page.
     pub fn followed_by(self, lines: impl AsRef<[u8]>) -> Vec<u8> {
         let (added, newline) = (Self::new(lines.as_ref()), self.newline());
-        let mut bytes = self.bytes;
-        if self.text.trim_start_matches('\u{feff}').ends_with(|last| last != '\r' && last != '\n') {
+        let is_open = self.text.trim_start_matches('\u{feff}').ends_with(|last| last != '\r' && last != '\n');
+        let mut bytes = self.bytes.unwrap_or(self.text.into_bytes());
+        if is_open {
             bytes.extend(newline.bytes());
         }
         for line in added.lines() {
-            bytes.extend(&added.bytes[line.span.clone()]);
+            bytes.extend(&added.bytes()[line.span.clone()]);
             bytes.extend(newline.bytes());
         }
         bytes

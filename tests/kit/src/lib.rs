@@ -114,7 +114,7 @@ impl World {
 
     /// Runs the command line, which must succeed, and returns what it printed.
     pub fn cli(&self, arguments: &[&str]) -> String {
-        (1..=arguments.len().min(2)).for_each(|words| usage::note("command", &arguments[..words].join(" ")));
+        (1..=arguments.len()).for_each(|words| usage::note("command", &arguments[..words].join(" ")));
         let output = run(self.command("backchannel").args(arguments), b"");
         assert!(output.status.success(), "backchannel {arguments:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap()

@@ -49,6 +49,11 @@ fn search(console: &Console, query: &str, asked: &Asked, now: Stamp) -> Result<F
 fn show(console: &Console, asked: Asked) -> Result<Page> {
     let now = Stamp::now();
     let query = asked.q.as_deref().filter(|query| !query.trim().is_empty());
+    if query.is_none() {
+        // While the person types. If it fails, so will the search, which says why.
+        let (memory, config) = (console.memory.clone(), console.config());
+        std::thread::spawn(move || memory.prepare(&config));
+    }
     let body = html! {
         (heading("Search", "All that your agents have told, their ledger and their wikis.", html! {}))
         form.filters role="search" action="/search" {

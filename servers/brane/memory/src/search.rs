@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::index::State;
 use crate::index::origins::{ENTRIES, EVENTS, Voice};
 use crate::index::resident::{Nearness, Resident, Words};
+use crate::model::files::Files;
 use crate::wiki::{SectionHit, Viewpoint};
 use crate::{Asked, Memory};
 
@@ -111,6 +112,13 @@ struct Ranked {
 }
 
 impl Memory {
+    /// Loads what the first search would otherwise wait for.
+    pub fn prepare(&self, config: &Config) -> Result<()> {
+        let _ = self.slot.get(&Files::new(self.index.home(), config));
+        let mut resident = self.resident.lock().unwrap_or_else(PoisonError::into_inner);
+        self.index.store.peek(|db| resident.update(db, State::read(db)?.generation)).map(drop)
+    }
+
     pub fn search(&self, request: &Request, config: &Config, now: Stamp) -> Result<Found> {
         let known = self.index.brane.peek(|db| Ok(branes::ids(db)?))?.unwrap_or_default();
         let scope = Scope::new(request, &known)?;

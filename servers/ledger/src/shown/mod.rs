@@ -95,15 +95,15 @@ struct Earlier {
 
 /// Records `drafts`, but for those that were also given to `express`, were recorded before, or break a rule.
 pub fn record(ledger: &Connection, config: &Config, caller: &Caller, drafts: Vec<Draft>, now: Stamp) -> Result<()> {
-    if drafts.is_empty() {
-        return Ok(());
-    }
     let hour_ago = now.plus(TimeDelta::hours(-1));
     let began = caller.turn.as_ref().map_or(hour_ago, |turn| turn.at);
-    let earlier = earlier(ledger, caller.session())?;
     // A need that was met may be raised again. Nothing else is news so soon.
-    let is_recent =
-        |entry: &&Earlier| entry.at >= if entry.channel == Channel::Need { began } else { began.min(hour_ago) };
+    let recent = |channel| if channel == Channel::Need { began } else { began.min(hour_ago) };
+    // A correction may quote an entry of any age.
+    let reach = |draft: &Draft| if draft.verbatim.is_some() { Stamp(i64::MIN) } else { recent(draft.channel) };
+    let Some(since) = drafts.iter().map(reach).min() else { return Ok(()) };
+    let earlier = earlier(ledger, caller.session(), since)?;
+    let is_recent = |entry: &&Earlier| entry.at >= recent(entry.channel);
     let mut known: HashSet<_> =
         earlier.iter().filter(is_recent).map(|e| key(e.channel, &e.verbatim, &e.text)).collect();
     known.extend(needs::open(ledger, caller.session())?.iter().map(|need| key(Channel::Need, &None, &need.text)));
@@ -126,13 +126,13 @@ pub fn record(ledger: &Connection, config: &Config, caller: &Caller, drafts: Vec
 }
 
 /// Newest first.
-fn earlier(ledger: &Connection, session: &str) -> Result<Vec<Earlier>> {
+fn earlier(ledger: &Connection, session: &str, since: Stamp) -> Result<Vec<Earlier>> {
     let mut select = ledger.prepare_cached(&format!(
         "SELECT id, ts_ms, channel, source, text, verbatim FROM entries INDEXED BY entries_by_session WHERE session = ?
-         ORDER BY ts_ms DESC LIMIT {LOOK_BACK}"
+         AND ts_ms >= ? ORDER BY ts_ms DESC LIMIT {LOOK_BACK}"
     ))?;
     let read = |(id, at, channel, door, text, verbatim)| Earlier { id, at, channel, door, text, verbatim };
-    Ok(select.query_map([session], |row| row.try_into().map(read))?.collect::<Result<_, _>>()?)
+    Ok(select.query_map((session, since), |row| row.try_into().map(read))?.collect::<Result<_, _>>()?)
 }
 
 /// Points a correction at the entry that it quotes, and cuts the text to its channel's length.

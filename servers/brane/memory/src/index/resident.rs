@@ -38,6 +38,7 @@ impl Resident {
         self.read_documents(db)?;
         self.read_signs(db)?;
         self.generation = Some(generation);
+        keep_scratch_memory();
         Ok(())
     }
 
@@ -85,6 +86,13 @@ impl Resident {
         }
         Ok(())
     }
+}
+
+/// A search of a large index spends two fifths of its time on fresh pages if each gives its scratch space back to the
+/// system. glibc keeps up to twice the largest block that was freed, of at most 32 MB (mallopt(3)). This one is never touched.
+fn keep_scratch_memory() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20))));
 }
 
 fn bytes<'a>(row: &'a rusqlite::Row, column: usize) -> rusqlite::Result<&'a [u8]> {
