@@ -1,4 +1,4 @@
-//! Ending the process in time, whatever it is stuck on.
+//! Ending the process in time when it is stuck.
 
 use std::time::Duration;
 

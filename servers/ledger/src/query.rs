@@ -158,12 +158,12 @@ impl Query {
     }
 }
 
-/// Entries that are dated later than the one written last, because the clock has since been set back.
+/// Entries that are dated over a minute later than the one written last, because the clock has since been set back.
 ///
 /// By their dates they would stay on top until the clock caught up. They are placed where they were written instead.
 #[derive(Clone, Copy)]
 struct ClockStep {
-    /// The time of the entry that was written last.
+    /// The latest time that is not one of theirs. Writers that race are out of order by less.
     latest: i64,
     /// The time of the first entry after them.
     after: i64,
@@ -173,10 +173,11 @@ impl ClockStep {
     fn find(ledger: &Connection) -> Result<Option<Self>> {
         // An import is older than what precedes it with no step at all.
         let mut select = ledger.prepare_cached(
-            "SELECT last.ts_ms, next.ts_ms FROM entries last, entries next
+            "SELECT last.ts_ms + 60000, next.ts_ms FROM entries last, entries next
              WHERE last.id = (SELECT max(id) FROM entries) AND last.source != 'import' AND next.id = (
                  SELECT id FROM entries WHERE source != 'import'
-                 AND id > (SELECT max(+id) FROM entries INDEXED BY entries_by_time WHERE ts_ms > last.ts_ms) ORDER BY id
+                 AND id > (SELECT max(+id) FROM entries INDEXED BY entries_by_time WHERE ts_ms > last.ts_ms + 60000)
+                 ORDER BY id
              )",
         )?;
         let found = select.query_row([], |row| row.try_into()).optional()?;

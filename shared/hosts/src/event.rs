@@ -56,7 +56,7 @@ pub struct Answer {
 
 impl Event {
     pub fn parse(host: Host, input: &[u8]) -> Result<Self> {
-        let payload: Value = match serde_json::from_slice(input) {
+        let payload: Value = match serde_json::from_slice(&crate::surrogates::mended(input)) {
             Ok(payload) => payload,
             Err(error) => refuse!("the payload is not JSON: {error}"),
         };

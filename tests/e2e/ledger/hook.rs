@@ -184,3 +184,14 @@ fn a_hook_that_is_stuck_ends_itself_and_says_so() {
     assert_eq!(hook.wait().unwrap().code(), Some(0));
     assert!(world.hook_failures().ends_with(" hook: ran out of time\n"));
 }
+
+#[test]
+fn a_reply_that_the_host_cut_in_the_middle_of_an_emoji_is_still_read() {
+    let world = World::new();
+    for payload in
+        sample_turn(Host::Gemini, "s", &world.project, "Cut HALF\n\n`[3:09 pm UTC]` 🙂 🧩 - fix `»` flow; kept")
+    {
+        run(world.command("hook").arg("gemini"), payload.to_string().replace("HALF", "\\ud83d").as_bytes());
+    }
+    assert_eq!((logged(&world, &["position"]), world.hook_failures()), (vec!["close".to_owned()], String::new()));
+}

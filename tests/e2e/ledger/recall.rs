@@ -135,7 +135,8 @@ fn entries_from_before_the_clock_was_set_back_stay_where_they_were_written_and_i
     for limit in [1, 2, 100] {
         assert_eq!(paged(&mut world.server("ledger"), "", limit), [11, 10, 9, 6, 5, 4, 3, 2, 1, 8, 7]);
     }
-    assert_eq!(texts(&world.cli_json(&["log", "-n", "2"])), ["new", "new"]);
+    add_rows(&world, 2, "tool", "'raced'", "i * 0.001");
+    assert_eq!(texts(&world.cli_json(&["log", "-n", "3"])), ["new", "raced", "raced"]);
 }
 
 #[test]

@@ -222,15 +222,15 @@ fn the_privacy_keys_and_retention_bind_it() {
 fn transcripts_of_older_hosts_and_half_an_emoji_are_read() {
     let world = World::new();
     let event = |kind, text| json!({ "timestamp": LONG_AGO, "type": "event_msg", "payload": { "type": kind, "message": text } });
-    let head = json!({ "type": "session_meta", "payload": { "id": "old" } });
+    let head = json!({ "type": "session_meta", "payload": { "id": "old", "source": "exec" } });
     let rollout = lines(&[head, event("user_message", "Which?"), event("agent_message", "This HALF")]);
     write(&world.home.join(".codex/sessions/rollout-old.jsonl"), rollout.replace("HALF", "\\ud83d"));
     let message = |kind, text| json!({ "id": text, "timestamp": LONG_AGO, "type": kind, "content": text });
     let chat = json!({ "sessionId": "older", "messages": [message("user", "Why?"), message("gemini", "Because.")] });
     write(&world.home.join(".gemini/tmp/1f/chats/session-1.json"), format!("{chat:#}"));
-    for host in ["codex", "gemini"] {
-        assert_eq!(world.cli_json(&["absorb", host])["damaged"], 0);
-    }
+    write(&world.home.join(".gemini/tmp/1f/chats/session-2.json"), b"\xff\xfe{\0\n\0}\0");
+    assert_eq!(["codex", "gemini"].map(|host| world.cli_json(&["absorb", host])["damaged"].take()), [0, 1]);
+    assert_eq!(count(&world, BRANE, "events WHERE source = 'codex:script'"), 1);
     assert_eq!(
         stored(&world),
         ["1 human_signal Which?", "2 narration This \u{fffd}", "1 human_signal Why?", "2 narration Because."]

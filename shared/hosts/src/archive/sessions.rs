@@ -80,6 +80,8 @@ struct Session {
     held: usize,
     count: usize,
     origin: Origin,
+    /// Of a turn that does not give its own.
+    usual_origin: Origin,
     /// For a message with no time of its own.
     latest: Stamp,
 }
@@ -90,7 +92,17 @@ impl Session {
         let cwd = marker.and_then(|marker| fs::read_to_string(marker).ok()).map(|root| root.trim().to_owned());
         let conversation = Conversation { id: file_name(&path.with_extension("")), cwd, ..Conversation::default() };
         let (places, origin) = (HashMap::new(), Origin::Unknown);
-        Self { host, conversation, is_named: false, places, held: 0, count: 0, origin, latest: Stamp(0) }
+        Self {
+            host,
+            conversation,
+            is_named: false,
+            places,
+            held: 0,
+            count: 0,
+            origin,
+            usual_origin: origin,
+            latest: Stamp(0),
+        }
     }
 
     fn take(&mut self, record: Record) {
@@ -103,6 +115,7 @@ impl Session {
                 self.conversation.cwd = self.conversation.cwd.take().or(cwd);
             }
             Record::Title(title) => self.conversation.title = Some(title),
+            Record::Headless => (self.origin, self.usual_origin) = (Origin::Headless, Origin::Headless),
             Record::TurnBegan { origin, .. } => self.origin = origin,
             Record::Message(message) => self.add(message),
             Record::Restated { id, text } => self.replace(&id, text),
@@ -116,7 +129,7 @@ impl Session {
             return self.replace(&id, text);
         }
         let origin =
-            if role == Role::User { std::mem::replace(&mut self.origin, Origin::Unknown) } else { Origin::Unknown };
+            if role == Role::User { std::mem::replace(&mut self.origin, self.usual_origin) } else { Origin::Unknown };
         let text = if role == Role::User { typed(text) } else { text };
         if text.trim().is_empty() || matches!(origin, Origin::Automatic(_)) {
             return;

@@ -31,6 +31,7 @@ struct Payload {
     turn_attribution: Option<Attribution>,
     item: Item,
     message: serde_json::Value,
+    source: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +79,7 @@ pub fn parse(line: &[u8], records: &mut VecDeque<Record>) -> serde_json::Result<
         _ => {
             let is_subagent = kind == "session_meta" && payload.thread_source.as_deref() == Some("subagent");
             records.extend(is_subagent.then_some(Record::Subagent));
+            records.extend((kind == "session_meta" && payload.source == "exec").then_some(Record::Headless));
             records.extend(
                 payload.id.filter(|_| kind == "session_meta").map(|id| Record::Session { id, cwd: payload.cwd }),
             );

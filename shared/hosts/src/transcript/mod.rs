@@ -33,6 +33,8 @@ pub enum Record {
     },
     /// The transcript is that of a subagent.
     Subagent,
+    /// The session began as a headless run.
+    Headless,
     Title(String),
     /// The context was compacted, on the host that does not tell its hooks.
     Compacted,
@@ -73,8 +75,7 @@ pub struct Reader<R> {
     host: Host,
     input: R,
     wanted: fn(Host, &[u8]) -> bool,
-    /// The byte that ends a record.
-    separator: u8,
+    is_one_record: bool,
     line: Vec<u8>,
     lines_read: usize,
     bytes_read: u64,
@@ -88,7 +89,7 @@ impl<R: BufRead> Reader<R> {
             host,
             input,
             wanted: |_, _| true,
-            separator: b'\n',
+            is_one_record: false,
             line: Vec::new(),
             lines_read: 0,
             bytes_read: 0,
@@ -99,7 +100,7 @@ impl<R: BufRead> Reader<R> {
 
     /// For a file that is one record, over any number of lines.
     pub fn of_one_record(host: Host, input: R) -> Self {
-        Self { separator: 0, ..Self::new(host, input) }
+        Self { is_one_record: true, ..Self::new(host, input) }
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -109,9 +110,13 @@ impl<R: BufRead> Reader<R> {
     /// Returns the line's length. Of one past [`RECORD_LIMIT`] only the start is kept, which then reads as damaged.
     fn read_line(&mut self) -> io::Result<usize> {
         self.line.clear();
-        let kept = self.input.by_ref().take(RECORD_LIMIT as u64).read_until(self.separator, &mut self.line)?;
-        let is_cut = kept == RECORD_LIMIT && !self.line.ends_with(&[self.separator]);
-        Ok(kept + if is_cut { self.input.skip_until(self.separator)? } else { 0 })
+        let mut input = self.input.by_ref().take(RECORD_LIMIT as u64);
+        if self.is_one_record {
+            return Ok(input.read_to_end(&mut self.line)? + io::copy(&mut self.input, &mut io::sink())? as usize);
+        }
+        let kept = input.read_until(b'\n', &mut self.line)?;
+        let is_cut = kept == RECORD_LIMIT && !self.line.ends_with(b"\n");
+        Ok(kept + if is_cut { self.input.skip_until(b'\n')? } else { 0 })
     }
 }
 
