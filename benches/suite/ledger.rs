@@ -73,6 +73,17 @@ pub fn run(report: &mut Report) {
         report.time(&format!("server start to tools/list, {size}"), Target::AsEmpty, 100, |_| {
             world.server("ledger").tools()
         });
+
+        let resolve =
+            "INSERT INTO entries (uuid, ts_ms, utc_offset_minutes, source, session, channel, text, corrects_id,
+                corrects_kind, outcome, plugin_version)
+            SELECT id, ts_ms, 0, 'import', session, channel, 'it did', id, 'resolves', 'hit', '0' FROM entries
+            WHERE confidence = 'predicted'";
+        world.database(LEDGER.file).execute(resolve, []).unwrap();
+        // A calibration reads every forecast and every resolution.
+        report.time(&format!("recall, {size}, forecasts, each with its resolution"), Target::None, 50, |_| {
+            ledger.call("recall", json!({ "forecasts": true })).ok()
+        });
     }
 }
 

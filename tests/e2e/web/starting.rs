@@ -1,9 +1,7 @@
 //! Starting the console, and starting agents from it. The browser and the host are scripts that note their arguments.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 
 use backchannel_testkit::console::Console;
 use backchannel_testkit::{World, write};
@@ -59,6 +57,9 @@ fn a_browser_opens_only_when_allowed_and_with_a_link_that_works_once() {
 #[test]
 #[cfg(target_os = "linux")]
 fn on_a_terminal_the_link_comes_first_and_works_before_the_browser_is_accepted() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
     let world = with_stand_ins(&["xdg-open"], "");
     let mut script = world.program("script");
     script.args(["-qec", "exec \"$PROGRAM\" web", "/dev/null"]);
