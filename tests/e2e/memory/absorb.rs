@@ -236,3 +236,17 @@ fn transcripts_of_older_hosts_and_half_an_emoji_are_read() {
         ["1 human_signal Which?", "2 narration This \u{fffd}", "1 human_signal Why?", "2 narration Because."]
     );
 }
+
+#[test]
+fn what_the_person_types_in_a_session_that_began_headless_is_theirs() {
+    let world = World::new();
+    let event = |payload: Value| json!({ "timestamp": LONG_AGO, "type": "event_msg", "payload": payload });
+    let began = |by| event(json!({ "type": "task_started", "turn_id": by, "turn_trigger": by }));
+    let typed =
+        |id| event(json!({ "type": "item_completed", "item": { "type": "UserMessage", "id": id, "content": id } }));
+    let head = json!({ "type": "session_meta", "payload": { "id": "s", "source": "exec" } });
+    let rollout = lines(&[head, began("exec"), typed("run"), began("user"), typed("go on"), typed("and hurry")]);
+    absorb(&world, "codex", &world.write("rollout.jsonl", rollout));
+    let by = |source| count(&world, BRANE, &format!("events WHERE source = 'codex:{source}'"));
+    assert_eq!((by("script"), by("user")), (1, 2));
+}

@@ -80,7 +80,7 @@ struct Session {
     held: usize,
     count: usize,
     origin: Origin,
-    /// Of a turn that does not give its own.
+    /// Of each prompt, in a transcript whose turns do not give their own.
     usual_origin: Origin,
     /// For a message with no time of its own.
     latest: Stamp,
@@ -116,7 +116,7 @@ impl Session {
             }
             Record::Title(title) => self.conversation.title = Some(title),
             Record::Headless => (self.origin, self.usual_origin) = (Origin::Headless, Origin::Headless),
-            Record::TurnBegan { origin, .. } => self.origin = origin,
+            Record::TurnBegan { origin, .. } => (self.origin, self.usual_origin) = (origin, Origin::Unknown),
             Record::Message(message) => self.add(message),
             Record::Restated { id, text } => self.replace(&id, text),
             Record::Subagent | Record::Compacted | Record::Damaged { .. } => {}
