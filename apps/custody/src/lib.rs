@@ -70,13 +70,6 @@ fn replace_file(path: &Path, mut contents: impl std::io::Read) -> Result<()> {
     WholeFile::replacing(path).fill(|file| std::io::copy(&mut contents, file)).map(drop).map_err(at(path))
 }
 
-/// The name of a file that SQLite keeps beside a database.
-fn with_end(database: &Path, end: &str) -> PathBuf {
-    let mut name = database.as_os_str().to_owned();
-    name.push(end);
-    name.into()
-}
-
 /// Names the file in an error.
 fn at<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
     move |error| Error::file(path, error)

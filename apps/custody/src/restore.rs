@@ -6,13 +6,14 @@ use std::path::{Component, Path, PathBuf};
 use backchannel_dwelling_server::FILE as DWELLING_FILE;
 use backchannel_schema::config::{Key, edit};
 use backchannel_schema::databases::{LEDGER, SEARCH};
+use backchannel_schema::snapshot::with_suffix;
 use backchannel_schema::{BACKUPS, Home, Result, Stamp, Store, keys, refuse};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode};
 use zip::ZipArchive;
 
 use crate::backup::{FOLDERS, FORMAT, MANIFEST, Manifest};
-use crate::{Holdings, at, originals, replace_file, snapshot, with_database, with_end};
+use crate::{Holdings, at, originals, replace_file, snapshot, with_database};
 
 pub struct Restoration {
     pub taken: String,
@@ -107,7 +108,7 @@ impl Restoration {
             }
             match (item.is_database, is_replacing) {
                 (true, true) if is_damaged(&item.target) => {
-                    each_part(&item.target, |part, end| fs::rename(part, with_end(&kept, end)))?
+                    each_part(&item.target, |part, end| fs::rename(part, with_suffix(&kept, end)))?
                 }
                 (true, true) => snapshot(&item.target, &kept)?,
                 (false, true) => drop(fs::copy(&item.target, &kept).map_err(at(&item.target))?),
@@ -164,6 +165,6 @@ fn pour(source: &Path, target: &Path) -> Result<()> {
 
 /// Does something to a database's file and to those that SQLite keeps beside it.
 fn each_part(database: &Path, action: impl Fn(&Path, &str) -> std::io::Result<()>) -> Result<()> {
-    let parts = ["-wal", "-shm", ""].map(|end| (with_end(database, end), end));
+    let parts = ["-wal", "-shm", ""].map(|end| (with_suffix(database, end), end));
     parts.iter().filter(|(part, _)| part.exists()).try_for_each(|(part, end)| action(part, end).map_err(at(part)))
 }

@@ -16,7 +16,6 @@ use crate::response::BLOCK_PREFIX;
 
 /// One event, and what it means for its session and turn.
 pub struct Moment {
-    pub home: Home,
     /// Synced once, after the last part.
     pub ledger: Store,
     pub brane: Brane,
@@ -60,7 +59,6 @@ impl Moment {
             follows_clear: false,
             predecessor: None,
             recapped: Cell::new(false),
-            home: home.clone(),
             now: Stamp::now(),
             ledger,
             brane: Brane::hurried(home),

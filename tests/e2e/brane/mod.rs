@@ -12,8 +12,7 @@ mod writing;
 
 use backchannel_brane_server::Nid;
 use backchannel_brane_server::bells::Bells;
-pub use backchannel_testkit::eventually;
-use backchannel_testkit::{Agent, Host, Mcp, World, binary, run};
+use backchannel_testkit::{Agent, Host, Mcp, World, binary, eventually, run};
 use serde_json::{Value, json};
 
 /// A client with no hooks, and its narrative's id. Its `started` event has been read.

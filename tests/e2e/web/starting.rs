@@ -4,9 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use backchannel_testkit::console::Console;
-use backchannel_testkit::{World, write};
-
-use crate::brane::eventually;
+use backchannel_testkit::{World, eventually, write};
 
 /// A world where each of `programs` writes its arguments to `~/called`, and then does `rest`.
 fn with_stand_ins(programs: &[&str], rest: &str) -> World {

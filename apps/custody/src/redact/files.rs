@@ -5,15 +5,16 @@ use std::io::Read;
 use std::path::Path;
 
 use backchannel_schema::Result;
+use backchannel_schema::snapshot::with_suffix;
 use memchr::memmem;
 
 use super::{Finding, Redaction};
-use crate::{at, replace_file, with_end};
+use crate::{at, replace_file};
 
 /// Whether the file's bytes include the text, or those of its log if it is a database.
 pub fn holds(redaction: &Redaction, file: &Path) -> Result<bool> {
     let overlap = redaction.needles.iter().map(String::len).max().unwrap_or(0);
-    for path in [file.to_owned(), with_end(file, "-wal")].iter().filter(|path| path.exists()) {
+    for path in [file.to_owned(), with_suffix(file, "-wal")].iter().filter(|path| path.exists()) {
         let (input, mut window) = (File::open(path).map_err(at(path))?, Vec::new());
         while (&input).take(1 << 20).read_to_end(&mut window).map_err(at(path))? > 0 {
             if redaction.needles.iter().any(|needle| memmem::find(&window, needle.as_bytes()).is_some()) {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use backchannel_ledger_server::word_index;
 use backchannel_schema::{Result, Stamp, refuse};
 use rusqlite::{Connection, params_from_iter};
 
@@ -140,14 +141,15 @@ pub fn clean(redaction: &Redaction, file: &Path, now: Stamp) -> Result<Vec<i64>>
             tx.execute(&format!("UPDATE OR IGNORE {} SET {changes} WHERE {condition}", quoted(name)), needles())?;
         }
         definitions.iter().try_for_each(|definition| tx.execute_batch(definition))?;
+        // A rebuild takes in every entry, so none may be left waiting for its batch.
+        if tx.table_exists(None, "indexed_words")? {
+            word_index::catch_up(&tx)?;
+        }
         // A full-text index only marks words as deleted, so it is made anew.
         for index in
             strings(&tx, "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5 %'", [])?
         {
             tx.execute(&format!("INSERT INTO {0} ({0}) VALUES ('rebuild')", quoted(&index)), [])?;
-        }
-        if tx.table_exists(None, "indexed_words")? {
-            tx.execute("UPDATE indexed_words SET entry = coalesce((SELECT max(id) FROM entries), entry)", [])?;
         }
         tx.commit()?;
         Ok(entries)

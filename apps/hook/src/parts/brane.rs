@@ -21,22 +21,26 @@ pub fn run(moment: &Moment, response: &mut Response) -> Result<()> {
     let edited = if warns { event.edited_paths() } else { Vec::new() };
     // A subagent's tool call is no time to tell its parent's news.
     let hears_news = event.takes_context() && caller.actor.agent_id.is_none();
-    let token = launching::token_in(event.prompt());
-    let only_looks = edited.is_empty()
-        && token.is_none()
-        && matches!(event.kind, Kind::Prompt | Kind::BeforeTool | Kind::AfterTool | Kind::Stop { .. });
-    let lull = only_looks.then(|| Lull::now(brane, agent_type, session, sitter)).flatten();
     match event.kind {
-        _ if lull.as_ref().is_some_and(Lull::is_known) => return Ok(()),
         Kind::SessionEnd => return agents::depart(brane, agent_type, session, sitter),
         // Its first prompt follows at once, and may say which narrative it was spawned for.
         Kind::SessionStart(Start::New) if !launch::takes_session_id(event.host) => return Ok(()),
         Kind::BeforeTool | Kind::AfterTool if edited.is_empty() && (!hears_news || hands_news(event.tool_name())) => {
             return Ok(());
         }
-        Kind::Stop { retry: false } => return tell_before_stopping(moment, brane, response),
         Kind::SessionStart(_) | Kind::Prompt | Kind::BeforeTool | Kind::AfterTool | Kind::Permission => {}
+        Kind::Stop { retry: false } => {}
         _ => return Ok(()),
+    }
+
+    let token = launching::token_in(event.prompt());
+    let only_looks =
+        edited.is_empty() && token.is_none() && !matches!(event.kind, Kind::SessionStart(_) | Kind::Permission);
+    let lull = only_looks.then(|| Lull::now(brane, agent_type, session, sitter)).flatten();
+    if lull.as_ref().is_some_and(Lull::is_known) {
+        return Ok(());
+    } else if matches!(event.kind, Kind::Stop { .. }) {
+        return tell_before_stopping(moment, brane, response);
     }
 
     let cwd = event.cwd().map(Path::new);
